@@ -1,0 +1,17 @@
+"""What one neuron or input does in one tick, and the values that its parameters take."""
+
+from flownet.models.distributions import Distribution, Flip
+from flownet.models.model import Model
+from flownet.models.parameters import Parameter
+from flownet.models.registry import find_model, neuron_model, neuron_models, neuron_process
+
+__all__ = [
+    "Distribution",
+    "Flip",
+    "Model",
+    "Parameter",
+    "find_model",
+    "neuron_model",
+    "neuron_models",
+    "neuron_process",
+]

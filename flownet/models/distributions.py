@@ -1,0 +1,132 @@
+"""Distributions: of parameters and weights, of initial outputs, and of random inputs."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from flownet.errors import InputError, did_you_mean, quoted
+from flownet.models.model import define
+from flownet.models.parameters import NUMBER, Floats, Parameter
+from flownet.numerics.elementary import Real
+
+# Each turns a standard draw into a value, for a number (as an input) or for an array.
+
+
+def normal(gauss: Real, *, mean: float, sd: float) -> Real:
+    return mean + sd * gauss
+
+
+def uniform(draw: Real, *, low: float, high: float) -> Real:
+    return low + (high - low) * draw
+
+
+def choice(draw: Real, *, values: Floats) -> Real:
+    return values[np.int64(draw * len(values))]
+
+
+def bernoulli(draw: Real, *, p: float) -> Real:
+    return 1.0 * (draw < p)
+
+
+def flip(draw: Real, *, value: Real, flipped: Real, p: float) -> Real:
+    return np.where(draw < p, flipped, value)
+
+
+_PROBABILITY = {"p": Parameter(low=0, high=1)}
+_INPUT: dict[str, Any] = {"is_input": True, "is_portable": True}
+RANDOM_INPUTS = {
+    model.name: model
+    for model in (
+        define(normal, parameters={"sd": Parameter(low=0)}, **_INPUT),
+        define(uniform, **_INPUT),
+        define(
+            choice, parameters={"values": Parameter(is_table=True)}, levels=("values",), **_INPUT
+        ),
+        define(bernoulli, parameters=_PROBABILITY, levels=(0, 1), **_INPUT),
+    )
+}
+_MODELS = {**RANDOM_INPUTS, "flip": define(flip, parameters=_PROBABILITY, **_INPUT)}
+
+
+@dataclass(frozen=True, eq=False)
+class Distribution:
+    """A distribution, such as ``{"normal": [0, 1]}``, checked.
+
+    >>> Distribution.parse({"uniform": [2, 4]}).at(np.array([0.0, 0.25]))
+    array([2. , 2.5])
+    """
+
+    kind: str
+    arguments: tuple[Any, ...]
+
+    @staticmethod
+    def parse(written: Mapping[str, Any] | Distribution) -> Distribution:
+        """Check a mapping with one key, the distribution's name."""
+        if isinstance(written, Distribution):
+            return written
+        kind = str(next(iter(written), ""))
+        if len(written) != 1 or kind not in _MODELS:
+            raise InputError(
+                f"{quoted(dict(written))} is not a distribution",
+                remedy=did_you_mean(kind, RANDOM_INPUTS)
+                if len(written) == 1
+                else "Give one of normal, uniform, choice and bernoulli, and no other key.",
+            )
+        model = _MODELS[kind]
+        names = model.arguments[1:]
+        values = NUMBER.numbers(kind, written[kind])
+        if kind == "choice":
+            return Distribution(kind, (model.column("values", values.ravel(), 1)[0],))
+        if values.size != len(names):
+            form = f"[{', '.join(names)}]" if len(names) > 1 else names[0]
+            raise InputError(
+                f"{kind} cannot take {quoted(written[kind])}", remedy=f"Write {{{kind}: {form}}}."
+            )
+        pairs = zip(names, values.flat, strict=True)
+        arguments = tuple(float(model.column(name, value, 1)[0]) for name, value in pairs)
+        if kind == "uniform" and arguments[0] > arguments[1]:
+            raise InputError(
+                f"uniform runs from {arguments[0]:g} down to {arguments[1]:g}",
+                remedy="Write the lower end first.",
+            )
+        return Distribution(kind, arguments)
+
+    @property
+    def is_gaussian(self) -> bool:
+        """Whether `at` takes standard normal draws rather than uniform ones."""
+        return self.kind == "normal"
+
+    def at(self, draws: Floats) -> Floats:
+        """The values that standard draws stand for."""
+        with np.errstate(over="ignore", invalid="ignore"):  # the values' user checks them
+            values: Floats = _MODELS[self.kind].rule(draws, *self.arguments)
+        return values
+
+    def sample(self, rng: np.random.Generator, size: int) -> Floats:
+        """Draw ``size`` values. Other arguments rescale the same draws."""
+        return self.at(rng.standard_normal(size) if self.is_gaussian else rng.random(size))
+
+    def written(self, member: int = 0) -> dict[str, Any]:
+        """The mapping that `parse` reads, for one of the nodes that draw from this."""
+        if self.kind == "choice":
+            return {self.kind: self.arguments[0].tolist()}
+        values = [float(a[member]) if np.ndim(a) else a for a in self.arguments]
+        return {self.kind: values if len(values) > 1 else values[0]}
+
+
+class Flip(Distribution):
+    """A pattern in which each node takes its other value with some probability."""
+
+    def __init__(self, values: Any, flipped: Any, probability: float) -> None:
+        chance = float(_PROBABILITY["p"].column("flip", probability, 1)[0])
+        pattern = (NUMBER.numbers("initial", side).copy() for side in (values, flipped))
+        super().__init__("flip", (*pattern, chance))
+
+
+def is_distribution(value: object) -> bool:
+    """Whether a value is meant as a distribution."""
+    return isinstance(value, Mapping | Distribution)

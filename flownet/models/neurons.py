@@ -1,0 +1,149 @@
+"""The built-in neurons. Adding one touches only this file."""
+
+import math
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from flownet import numerics
+from flownet.models.model import Model, define
+from flownet.models.parameters import Parameter
+
+BUILT_IN: dict[str, Model] = {}
+
+TIE_BAND = 1e-12
+LOW, HIGH, HOLD = 0.0, 1.0, 2.0
+_TIE = {"tie": Parameter(words=("low", "high", "hold"))}
+
+
+def _built_in(**traits: Any) -> Callable[[Callable[..., Any]], Model]:
+    def register(function: Callable[..., Any]) -> Model:
+        model = define(function, is_portable=True, **traits)
+        BUILT_IN[model.name] = model
+        return model
+
+    return register
+
+
+def _is_tie(level: float, threshold: float, spread: float) -> bool:
+    """Whether the two would be equal on paper. ``spread`` is Σ|weight · y| + |bias|."""
+    return abs(level - threshold) <= TIE_BAND * (abs(threshold) + spread)
+
+
+def _threshold(
+    v: float, spread: float, last: float, threshold: float, tie: float, low: float
+) -> float:
+    tied = last if tie == HOLD else 1.0 if tie == HIGH else low
+    clear = 1.0 if v > threshold else low
+    return tied if _is_tie(v, threshold, spread) else clear
+
+
+@_built_in(parameters=_TIE, levels=(0, 1))
+def step(v: float, spread: float, last: float, threshold: float = 0, tie: float = HIGH) -> float:
+    return _threshold(v, spread, last, threshold, tie, 0.0)
+
+
+@_built_in(parameters=_TIE, levels=(-1, 1))
+def sign(v: float, spread: float, last: float, threshold: float = 0, tie: float = HIGH) -> float:
+    return _threshold(v, spread, last, threshold, tie, -1.0)
+
+
+@_built_in(levels=(-1, 0, 1))
+def signum(v: float, spread: float, threshold: float = 0) -> float:
+    return _threshold(v, spread, 0.0, threshold, HOLD, -1.0)
+
+
+@_built_in(leak=True, derivative=lambda v: 1.0)
+def linear(v: float) -> float:
+    return v
+
+
+@_built_in(leak=True, derivative=lambda v, slope: slope if abs(slope * v) < 0.5 else 0.0)
+def piecewise(v: float, slope: float = 1) -> float:
+    y = slope * v + 0.5
+    return 0.0 if y < 0.0 else 1.0 if y > 1.0 else y
+
+
+@_built_in(leak=True, derivative=lambda v: 1.0 if v > 0.0 else 0.0)
+def relu(v: float) -> float:
+    return v if v > 0.0 else 0.0
+
+
+def _sigmoid(x: float) -> float:
+    return 1.0 / (1.0 + numerics.exp(-x))
+
+
+@_built_in(
+    leak=True, derivative=lambda v, slope: slope * _sigmoid(slope * v) * _sigmoid(-slope * v)
+)
+def logistic(v: float, slope: float = 1) -> float:
+    return _sigmoid(slope * v)
+
+
+@_built_in(leak=True, derivative=lambda v, slope: slope * (1.0 - numerics.tanh(slope * v) ** 2))
+def tanh(v: float, slope: float = 1) -> float:
+    return numerics.tanh(slope * v)
+
+
+@_built_in(
+    parameters={"temperature": Parameter(low=0), "low": Parameter(allowed=(0, -1))},
+    levels=("low", 1),
+)
+def stochastic(
+    v: float, spread: float, draw: float, temperature: float = 1, low: float = 0
+) -> float:
+    frozen = temperature == 0.0
+    warm = _sigmoid(v / (1.0 if frozen else temperature))
+    cold = 0.5 if _is_tie(v, 0.0, spread) else 1.0 if v > 0.0 else 0.0
+    return 1.0 if draw < (cold if frozen else warm) else low
+
+
+@_built_in(
+    parameters={"table": Parameter(is_table=True)},
+    levels=("table",),
+    no_output="its table has no entry for that net input. Give its inputs outputs of 0 or 1 and "
+    "weights 1, 2, 4 …, and the table an entry for each of their sums.",
+)
+def table(v: float, *, table: Sequence[float]) -> float:
+    return table[int(v)] if 0.0 <= v < len(table) and v == int(v) else math.nan
+
+
+@_built_in(
+    parameters={"refractory": Parameter(low=0, whole=True)},
+    state={"potential": 0.0, "resting": 0.0},
+    levels=(0, 1),
+)
+def lif(
+    v: float,
+    spread: float,
+    potential: float,
+    resting: float,
+    decay: float = 0.9,
+    threshold: float = 1,
+    reset: float = 0,
+    refractory: float = 0,
+) -> tuple[float, float, float]:
+    if resting > 0.0:
+        return 0.0, reset, resting - 1.0
+    potential = decay * potential + v
+    reached = potential > threshold or _is_tie(potential, threshold, spread)
+    if reached and potential < math.inf:  # a reset must not hide an overflow
+        return 1.0, reset, refractory
+    return 0.0, potential, 0.0
+
+
+@_built_in(state={"potential": -65.0, "recovery": lambda b: -65.0 * b}, levels=(0, 1))
+def izhikevich(
+    v: float,
+    potential: float,
+    recovery: float,
+    a: float = 0.02,
+    b: float = 0.2,
+    c: float = -65,
+    d: float = 8,
+) -> tuple[float, float, float]:
+    for _ in range(2):
+        potential += 0.5 * ((0.04 * potential + 5.0) * potential + 140.0 - recovery + v)
+    recovery += a * (b * potential - recovery)
+    if potential >= 30.0:
+        return 1.0, c, recovery + d
+    return 0.0, potential, recovery

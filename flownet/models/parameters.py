@@ -1,0 +1,165 @@
+"""What a parameter may be, and the checking of values against it."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from flownet.errors import InputError, did_you_mean, quoted
+
+Floats = NDArray[np.float64]
+Column = NDArray[Any]  # one value per node: floats, or objects for tables
+
+
+def is_sequence(value: object) -> bool:
+    """Whether ``value`` holds several values, as a list, array or pandas Series does."""
+    return isinstance(value, list | tuple | range) or getattr(value, "ndim", 0) > 0
+
+
+def as_numbers(value: Any, name: str) -> Floats:
+    """``value`` as an array of floats. Text is refused, even where it spells a number."""
+    try:
+        array = np.asarray(value)
+        if array.dtype.kind in "biuf":
+            return array.astype(np.float64, copy=False)
+        if array.dtype.kind == "O" and not any(isinstance(x, str | None) for x in array.flat):
+            return array.astype(np.float64)
+    except (TypeError, ValueError, OverflowError):
+        pass
+    wanted = "numbers, in rows of equal length" if is_sequence(value) else "a number"
+    raise InputError(f"{name} must be {wanted}, not {quoted(value)}", key=name)
+
+
+def repeated(value: object, count: int) -> Column:
+    """A column of objects in which every node has the same one."""
+    cell = np.empty((), object)
+    cell[()] = value
+    return np.broadcast_to(cell, count)
+
+
+def compact(column: Column) -> Column:
+    """A column cut to one value if it is that value broadcast, so that checks are cheap."""
+    return column[:1] if column.ndim == 1 and column.strides == (0,) else column
+
+
+@dataclass(frozen=True)
+class Parameter:
+    """A model's parameter.
+
+    Attributes
+    ----------
+    default
+        None where a value is required.
+    low, high, whole, allowed
+        The numbers that it may be.
+    words
+        The words that it may be. The model receives a word's place in this list.
+    is_table
+        Each node has a list of numbers, which the model receives whole.
+    is_object
+        Any Python object will do. Only generator neurons have such parameters.
+    """
+
+    default: Any = None
+    low: float = -math.inf
+    high: float = math.inf
+    whole: bool = False
+    allowed: tuple[float, ...] = ()
+    words: tuple[str, ...] = ()
+    is_table: bool = False
+    is_object: bool = False
+
+    def column(self, name: str, value: Any, count: int) -> Column:
+        """Check one value, or one per node, and give ``count`` of them."""
+        if self.is_object:
+            return repeated(value, count)
+        if self.is_table:
+            return self._tables(name, value, count)
+        values = self._codes(name, value) if self.words else self.numbers(name, value)
+        if values.shape not in ((), (count,)):
+            raise InputError(
+                f"{name} has {' × '.join(map(str, values.shape))} values for {count} nodes",
+                remedy="Give one value, or a list with one for each node.",
+                key=name,
+            )
+        return np.broadcast_to(values.copy(), count)
+
+    def numbers(self, name: str, value: Any) -> Floats:
+        """Check numbers of any shape."""
+        values = as_numbers(value, name)
+        if not (good := self.accepts(values)).all():
+            raise InputError(
+                f"{name} must be {self._wanted()}, not {values[~good].flat[0]:.15g}", key=name
+            )
+        return values
+
+    def accepts(self, values: Floats) -> NDArray[np.bool_]:
+        """Which of the values it may take."""
+        good = np.isfinite(values)
+        if self.low > -math.inf:
+            good &= (values >= self.low) & (values <= self.high)
+        if self.whole:
+            good &= values == np.floor(values)
+        if self.allowed:
+            good &= np.isin(values, self.allowed)
+        if isinstance(self.default, float) and not math.isfinite(self.default):
+            # Such a default stands for "none", and so may be given back.
+            good |= np.isnan(values) if math.isnan(self.default) else values == self.default
+        return good
+
+    def written(self, value: Any) -> Any:
+        """A stored value as a user would write it."""
+        if self.is_object:
+            return value
+        return self.words[int(value)] if self.words else value.tolist()
+
+    def _wanted(self) -> str:
+        if self.allowed:
+            return " or ".join(f"{value:g}" for value in self.allowed)
+        kind = "a whole number" if self.whole else "a finite number"
+        if self.high < math.inf:
+            return f"{kind} from {self.low:,.15g} to {self.high:,.15g}"
+        return f"{kind} of at least {self.low:,.15g}" if self.low > -math.inf else kind
+
+    def _codes(self, name: str, value: Any) -> Floats:
+        codes = []
+        for word in value if is_sequence(value) else [value]:
+            if not isinstance(word, str) or word not in self.words:
+                raise InputError(
+                    f"{name} cannot be {quoted(word)}",
+                    remedy=did_you_mean(str(word), self.words),
+                    key=name,
+                )
+            codes.append(self.words.index(word))
+        return np.array(codes if is_sequence(value) else codes[0], np.float64)
+
+    def _tables(self, name: str, value: Any, count: int) -> Column:
+        if not is_sequence(value) or len(value) == 0:
+            raise InputError(f"{name} must be a list of numbers, not {quoted(value)}", key=name)
+        if not is_sequence(next(iter(value))):
+            return repeated(self._table(name, value), count)
+        if len(value) != count:
+            raise InputError(
+                f"{name} has {len(value)} lists for {count} nodes",
+                remedy="Give one list, or one for each node.",
+                key=name,
+            )
+        return np.fromiter((self._table(name, row) for row in value), object, count)
+
+    def _table(self, name: str, value: Any) -> Floats:
+        table = self.numbers(name, value).copy()
+        if table.ndim != 1 or not table.size:
+            raise InputError(f"{name} must be a list of numbers, not {quoted(value)}", key=name)
+        table.flags.writeable = False
+        return table
+
+
+NUMBER = Parameter()
+BIAS = Parameter(0.0)
+NOISE = Parameter(0.0, low=0)
+LEAK = Parameter(1.0, low=0, high=1)
+CLAMP = Parameter(math.nan)

@@ -1,0 +1,143 @@
+"""Input signals. Each is a model that has no net input."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from flownet import numerics
+from flownet.errors import InputError, did_you_mean, quoted
+from flownet.models.distributions import RANDOM_INPUTS, Distribution
+from flownet.models.model import Model, define
+from flownet.models.parameters import NUMBER, Parameter, as_numbers, is_sequence
+
+ZERO, HOLD, REPEAT, ERROR = 0.0, 1.0, 2.0, 3.0
+_TICK = Parameter(low=0, whole=True)
+
+
+def series(tick: int, *, values: Sequence[float], after: float = ZERO) -> float:
+    if tick < len(values):
+        return values[tick]
+    if after == REPEAT:
+        return values[tick % len(values)]
+    return values[len(values) - 1] if after == HOLD else 0.0
+
+
+def constant(tick: int, *, constant: float, start: float = 0, stop: float = math.inf) -> float:
+    return constant if start <= tick < stop else 0.0
+
+
+def sine(tick: int, *, period: float, amplitude: float = 1, phase: float = 0) -> float:
+    wave: float = numerics.sine(tick % period / period + phase)
+    return amplitude * wave
+
+
+SERIES = define(
+    series,
+    parameters={
+        "values": Parameter(is_table=True),
+        "after": Parameter(words=("zero", "hold", "repeat", "error")),
+    },
+    levels=(0, "values"),
+    is_input=True,
+    is_portable=True,
+)
+CONSTANT = define(
+    constant,
+    parameters={"start": _TICK, "stop": _TICK},
+    levels=(0, "constant"),
+    is_input=True,
+    is_portable=True,
+)
+SINE = define(sine, parameters={"period": Parameter(low=1e-300)}, is_input=True, is_portable=True)
+
+_COMPANIONS = {
+    "values": ("after",),
+    "impulse": ("at",),
+    "constant": ("start", "stop"),
+    "sine": (),
+    **dict.fromkeys(RANDOM_INPUTS, ()),
+}
+
+
+def read_signal(signal: Any, count: int) -> tuple[Model, dict[str, Any]]:
+    """The model and parameters of ``count`` inputs with this signal.
+
+    >>> read_signal({"impulse": 2, "at": 3}, 1)
+    (<flownet model constant>, {'constant': 2, 'start': array(3.), 'stop': np.float64(4.0)})
+    """
+    if isinstance(signal, Distribution):
+        signal = signal.written()
+    elif is_sequence(signal):
+        signal = {"values": signal}
+    elif signal is None or signal == {}:
+        signal = {"constant": 0}
+    elif not isinstance(signal, Mapping):
+        raise InputError(
+            f"{quoted(signal)} is not a signal",
+            remedy="Give a list of values, or a mapping such as {constant: 1} or {impulse: 1}.",
+            key="signal",
+        )
+    kind = _kind(signal)
+    if kind == "values":
+        return SERIES, {**signal, "values": _series(signal["values"], count)}
+    if kind == "impulse":
+        at = _TICK.numbers("at", signal.get("at", 0))
+        NUMBER.numbers("impulse", signal["impulse"])
+        return CONSTANT, {"constant": signal["impulse"], "start": at, "stop": at + 1}
+    if kind == "constant":
+        return CONSTANT, dict(signal)
+    if kind == "sine":
+        if not isinstance(signal["sine"], Mapping):
+            raise InputError(
+                f"sine cannot take {quoted(signal['sine'])}",
+                remedy="Write {sine: {period: 20, amplitude: 1, phase: 0}}.",
+                key="sine",
+            )
+        return SINE, dict(signal["sine"])
+    model = RANDOM_INPUTS[kind]
+    return model, dict(zip(model.arguments[1:], Distribution.parse(signal).arguments, strict=True))
+
+
+def written_signal(model: Model, parameters: dict[str, Any]) -> dict[str, Any]:
+    """One input's signal as `read_signal` takes it."""
+    if model is SINE:
+        return {"sine": parameters}
+    if model.name in RANDOM_INPUTS:
+        values = [parameters[name] for name in model.arguments[1:]]
+        return {model.name: values if len(values) > 1 else values[0]}
+    return parameters
+
+
+def _kind(signal: Mapping[str, Any]) -> str:
+    kinds = [key for key in signal if key in _COMPANIONS]
+    if len(kinds) > 1:
+        raise InputError(
+            f"a signal cannot be both {kinds[0]} and {kinds[1]}",
+            remedy="Make two inputs; their effects add up.",
+            key=kinds[1],
+        )
+    known = (kinds[0], *_COMPANIONS[kinds[0]]) if kinds else _COMPANIONS
+    for key in signal:
+        if key not in known:
+            raise InputError(
+                f"{quoted(key)} is no key of {f'a {kinds[0]} signal' if kinds else 'a signal'}",
+                remedy=did_you_mean(str(key), known),
+                key=str(key),
+            )
+    return kinds[0]
+
+
+def _series(written: Any, count: int) -> Any:
+    """Values by tick, or by tick and member, as one table for all or one for each member."""
+    values = as_numbers(written, "values")
+    if values.ndim == 2 and values.shape[1] == count:
+        return values.T
+    if values.ndim == 1:
+        return values if values.size else [0.0]
+    raise InputError(
+        f"values has the shape {values.shape}, and there are {count} inputs",
+        remedy="Give one value per tick, or one row per tick with a value for each input.",
+        key="values",
+    )

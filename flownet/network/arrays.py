@@ -1,0 +1,170 @@
+"""Networks from arrays and matrices."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from flownet.errors import InputError, did_you_mean, quoted
+from flownet.limits import MOST_NODES, require_memory
+from flownet.models import Model, Parameter, find_model
+from flownet.models.parameters import Floats, as_numbers, is_sequence
+from flownet.network.builder import NetworkBuilder
+from flownet.network.edges import Ints
+from flownet.network.names import Indices
+from flownet.network.network import Network
+
+_BYTES_PER_NODE = 250
+
+
+def from_arrays(
+    size: int,
+    source: Any,
+    target: Any,
+    weight: Any,
+    delay: Any,
+    update: str,
+    seed: int | None,
+    neuron: Mapping[str, Any],
+) -> Network:
+    """See `Network.from_arrays`."""
+    size = int(Parameter(low=1, high=MOST_NODES, whole=True).column("size", size, 1)[0])
+    require_memory(size * _BYTES_PER_NODE, f"{size:,} nodes", "Make the network smaller.")
+    builder = NetworkBuilder(seed=seed, update=update)
+    nodes = builder.declare(range(size))
+    defaults = Defaults(neuron, size)
+    if is_sequence(defaults.model):
+        members: dict[Any, list[int]] = {}
+        for node in range(size):
+            members.setdefault(defaults.model_of(node), []).append(node)
+        groups = {model: np.array(indices) for model, indices in members.items()}
+    else:
+        groups = {defaults.model_of(0): nodes}
+    for model, indices in groups.items():
+        builder.assign(indices, model, defaults.for_nodes(model, indices))
+    defaults.refuse_unused()
+    # The network is immutable, so it must not share memory with the caller's arrays.
+    builder.add_edges(*(_own(values) for values in (source, target, weight, delay)))
+    return builder.build()
+
+
+def from_matrix(
+    weights: Any,
+    rows: str | None,
+    delay: Any,
+    update: str,
+    seed: int | None,
+    neuron: Mapping[str, Any],
+) -> Network:
+    """See `Network.from_matrix`."""
+    (sources, targets), source, target, weight = matrix_edges(weights, rows)
+    if sources != targets:
+        raise InputError(
+            f"the matrix is {sources} × {targets} (sources × targets), and must be square",
+            remedy="Give it a row and a column for every node.",
+        )
+    if is_sequence(delay):
+        delays = as_numbers(delay.toarray() if hasattr(delay, "toarray") else delay, "delay")
+        if delays.shape != (sources, targets):
+            raise InputError("delay must be one value or a matrix like the weights", key="delay")
+        delay = delays[target, source] if rows == "targets" else delays[source, target]
+    return from_arrays(sources, source, target, weight, delay, update, seed, neuron)
+
+
+def matrix_edges(weights: Any, rows: str | None) -> tuple[tuple[int, int], Ints, Ints, Floats]:
+    """A matrix's counts of sources and targets, then its edges' sources, targets and weights."""
+    if rows not in ("targets", "sources"):
+        raise InputError(
+            "say what the matrix's rows are" if rows is None else f"rows cannot be {quoted(rows)}",
+            remedy="rows is 'targets' if w[k][j] is the weight from j to k, as in textbooks, "
+            "or 'sources' if it is the weight from k to j, as in networkx.",
+            key="rows",
+        )
+    matrix = (
+        weights.tocoo(copy=True) if hasattr(weights, "tocoo") else as_numbers(weights, "matrix")
+    )
+    if matrix.ndim != 2:
+        raise InputError("a matrix must be a list of rows of numbers", key="matrix")
+    matrix = matrix if rows == "targets" else matrix.T
+    if isinstance(matrix, np.ndarray):
+        target, source = np.nonzero(matrix)
+        return (matrix.shape[1], matrix.shape[0]), source, target, matrix[target, source]
+    matrix = matrix.tocsr()  # repeated entries of a sparse matrix stand for their sum
+    matrix.eliminate_zeros()
+    matrix = matrix.tocoo()
+    return matrix.shape[::-1], matrix.col, matrix.row, as_numbers(matrix.data, "matrix")
+
+
+class Defaults:
+    """A model and parameters given for a whole network. Each node takes those of its model."""
+
+    def __init__(self, values: Mapping[str, Any], size: int) -> None:
+        self._values = dict(values)
+        self.model = self._values.pop("model", None)
+        self._size = size
+        self._known = {"model", "initial"}
+        if is_sequence(self.model):
+            self.model = list(self.model)
+            self._require_one_each("model", self.model)
+
+    def model_of(self, node: int) -> str | Model:
+        """The model of a node that names none."""
+        model: str | Model | None = self.model[node] if isinstance(self.model, list) else self.model
+        if model is None:
+            raise InputError(
+                "no model is given", remedy='Pass one, such as model="tanh".', key="model"
+            )
+        return model
+
+    def for_nodes(self, model: str | Model, nodes: Indices) -> dict[str, Any]:
+        """The values that apply to these nodes, which share a model."""
+        is_input = model == "input"
+        parameters = {} if is_input else find_model(model).parameters
+        self._known.update(["signal"] if is_input else parameters)
+        taken = {}
+        for name, value in self._values.items():
+            if name in parameters and not self._is_by_node(parameters[name], value):
+                taken[name] = value
+            elif name in parameters or (name in ("initial", "clamp") and is_sequence(value)):
+                taken[name] = self._share(name, value, nodes)
+            elif name == ("signal" if is_input else "initial"):
+                taken[name] = value
+        return taken
+
+    def refuse_unused(self) -> None:
+        """Refuse a name that no model in the network takes."""
+        for name in self._values.keys() - self._known:
+            raise InputError(
+                f"no model in this network has the parameter {quoted(name)}",
+                remedy=did_you_mean(name, sorted(self._known | {"weight", "delay"})),
+                key=name,
+            )
+
+    @staticmethod
+    def _is_by_node(parameter: Parameter, value: Any) -> bool:
+        if parameter.is_object or not is_sequence(value):
+            return False
+        return not parameter.is_table or any(is_sequence(row) for row in value)
+
+    def _share(self, name: str, value: Any, nodes: Indices) -> Any:
+        if name == "initial" and (outputs := as_numbers(value, name)).ndim == 2:
+            self._require_one_each(name, outputs.T)
+            return outputs[:, nodes]
+        self._require_one_each(name, value)
+        if isinstance(value, list | tuple):
+            return [value[node] for node in nodes.tolist()]
+        return np.asarray(value)[nodes]
+
+    def _require_one_each(self, name: str, values: Any) -> None:
+        if len(values) != self._size:
+            raise InputError(
+                f"{name} has {len(values):,} values for {self._size:,} nodes",
+                remedy="Give one value, or one for each node.",
+                key=name,
+            )
+
+
+def _own(values: Any) -> Any:
+    return np.array(values) if getattr(values, "ndim", 0) else values

@@ -1,0 +1,269 @@
+"""Collecting and checking nodes and edges. Every way to make a Network goes through here."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from flownet.errors import InputError, did_you_mean, quoted
+from flownet.limits import MOST_DELAY, MOST_EDGES
+from flownet.models import Distribution, Model, Parameter, find_model
+from flownet.models.distributions import is_distribution
+from flownet.models.parameters import NUMBER, Column, Floats, as_numbers, compact
+from flownet.models.signals import read_signal
+from flownet.network import seeds
+from flownet.network.edges import Edges, Ints, row_starts, summing_order
+from flownet.network.names import Indices, Names
+from flownet.network.network import Network
+from flownet.network.nodes import Initial, checked_column, merged, require_parameters
+from flownet.network.schedule import UPDATES, find_levels
+
+DELAY = Parameter(1.0, low=0, high=MOST_DELAY, whole=True)
+
+_CHECKED_AT_ONCE = 2**22
+
+
+class NetworkBuilder:
+    """Declare nodes, add edges between their indices, then `build`.
+
+    >>> builder = NetworkBuilder(seed=1)
+    >>> ring = builder.add_nodes(["a", "b"], "tanh", {"bias": [0.1, -0.1]})
+    >>> builder.add_edges(ring, ring[::-1], weight={"normal": [0, 1]})
+    >>> builder.build()
+    <Network: 2 tanh; 2 edges; synchronous>
+    """
+
+    def __init__(self, *, seed: int | None = None, update: str = "synchronous") -> None:
+        if update not in UPDATES:
+            raise InputError(
+                f"there is no update schedule {quoted(update)}",
+                remedy=did_you_mean(str(update), UPDATES),
+                key="update",
+            )
+        self.seed = seeds.checked_seed(seed)
+        self.update = update
+        self.names = Names()
+        self.node_attributes: dict[int, dict[str, Any]] = {}
+        self.edge_attributes: dict[int, dict[str, Any]] = {}
+        self._was_drawn = False
+        self._is_input = bytearray()
+        self._parts: dict[Model, list[tuple[Indices, Mapping[str, Column]]]] = {}
+        self._initial: list[tuple[Indices, Floats]] = []
+        self._drawn_initial: list[tuple[Indices, Distribution]] = []
+        self._edges: tuple[list[Any], ...] = ([], [], [], [])
+        self._edge_count = 0
+
+    def rng(self, *labels: object) -> np.random.Generator:
+        """A stream of its own for each entry, so that changing one entry changes no other."""
+        self._was_drawn = True
+        return seeds.stream(self.seed, *labels)
+
+    def select(self, choice: Any) -> Indices:
+        """The indices of a choice among the nodes declared so far."""
+        return self.names.select(choice)
+
+    def declare(self, nodes: Iterable[Hashable]) -> Indices:
+        """Give nodes their places. Each then needs a model from `assign`."""
+        indices = self.names.extend(nodes)
+        self._is_input += bytes(len(indices))
+        return indices
+
+    def add_nodes(
+        self,
+        nodes: Iterable[Hashable],
+        model: str | Model,
+        parameters: Mapping[str, Any],
+        group: str | None = None,
+    ) -> Indices:
+        """Declare nodes and assign them one model. ``group`` labels their random streams."""
+        indices = self.declare(nodes)
+        self.assign(indices, model, parameters, group)
+        return indices
+
+    def assign(
+        self,
+        nodes: Indices,
+        model: str | Model,
+        parameters: Mapping[str, Any],
+        group: str | None = None,
+    ) -> None:
+        """Give declared nodes a model, or make them inputs, whose parameter is ``signal``."""
+        if not len(nodes):
+            return
+        label = self.names.names[nodes[0]] if group is None else group
+        given = dict(parameters)
+        if (initial := given.pop("initial", None)) is not None:
+            self._set_initial(nodes, initial)
+        if given.get("clamp") is None:
+            given.pop("clamp", None)
+        if isinstance(model, str) and model == "input":
+            model, signal = read_signal(given.pop("signal", None), len(nodes))
+            for name in given.keys() - {"clamp"}:
+                raise InputError(
+                    f"an input has no parameter {quoted(name)}",
+                    remedy=did_you_mean(name, ["signal", "initial", "clamp"]),
+                    key=name,
+                )
+            given.update(signal)
+            np.frombuffer(self._is_input, bool)[nodes] = True
+        model = find_model(model)
+        columns = {
+            name: checked_column(
+                model, name, value, len(nodes), partial(self.rng, "parameter", label, name)
+            )
+            for name, value in given.items()
+        }
+        require_parameters(model, given)
+        self._parts.setdefault(model, []).append((nodes, columns))
+
+    def add_edges(self, source: Any, target: Any, weight: Any = 1, delay: Any = 1) -> None:
+        """Add edges between indices. The builder keeps the arrays, so do not change them.
+
+        ``weight`` and ``delay`` are each one value, one per edge or a distribution.
+        """
+        source, target = self._indices("source", source), self._indices("target", target)
+        if source.shape != target.shape:
+            raise InputError(f"there are {len(source):,} sources for {len(target):,} targets")
+        if self._edge_count + len(source) > MOST_EDGES:
+            raise InputError(f"a network can have at most {MOST_EDGES:,} edges")
+        if (
+            1 in self._is_input
+            and (hits := np.frombuffer(bytes(self._is_input), bool)[target]).any()
+        ):
+            raise InputError(
+                f"{self._edge_name(source, target, int(hits.argmax()))} ends in an input",
+                remedy="An input only sends. Reverse the edge, or make that node a neuron.",
+                key="to",
+            )
+        weight = self._edge_values("weight", NUMBER, weight, source, target)
+        delay = self._edge_values("delay", DELAY, delay, source, target)
+        delay = np.broadcast_to(compact(delay).astype(np.int32, copy=False), len(source))
+        for column, values in zip(self._edges, (source, target, weight, delay), strict=True):
+            column.append(values)
+        self._edge_count += len(source)
+
+    def build(self) -> Network:
+        """The network. Raises `CycleError` for a cycle of zero-delay edges."""
+        if not self.names.names:
+            raise InputError("the network has no nodes", remedy="Declare at least one neuron.")
+        is_input = np.frombuffer(bytes(self._is_input), bool)
+        edges, edge_attributes = self._sorted_edges()
+        return Network(
+            self.names,
+            tuple(merged(model, parts) for model, parts in self._parts.items()),
+            edges,
+            self._initial_outputs(),
+            is_input,
+            find_levels(edges, self.update, is_input, self.names.names),
+            self.update,
+            self.seed,
+            self._was_drawn,
+            self.node_attributes,
+            edge_attributes,
+        )
+
+    def _set_initial(self, nodes: Indices, initial: Any) -> None:
+        if is_distribution(initial):
+            with _blaming("initial"):
+                self._drawn_initial.append((nodes, Distribution.parse(initial)))
+            return
+        values = NUMBER.numbers("initial", initial)
+        if values.ndim != 2 or values.shape[1] != len(nodes) or not len(values):
+            values = NUMBER.column("initial", values, len(nodes))
+        self._initial.append((nodes, values))
+
+    def _initial_outputs(self) -> Initial:
+        trials = {len(values) for _, values in self._initial if values.ndim == 2}
+        if len(trials) > 1:
+            raise InputError(
+                f"initial is given for {min(trials)} trials here and for {max(trials)} there",
+                remedy="Give every node a value for each trial, or one for all.",
+                key="initial",
+            )
+        outputs = np.zeros((*trials, len(self._is_input)))
+        for nodes, values in self._initial:
+            outputs[..., nodes] = values
+        outputs.flags.writeable = False
+        return Initial(outputs, tuple(self._drawn_initial))
+
+    def _indices(self, name: str, values: Any) -> Ints:
+        indices, size = np.atleast_1d(values), len(self._is_input)
+        if indices.dtype.kind not in "iu":
+            indices = Parameter(whole=True).numbers(name, indices)
+        if indices.ndim != 1:
+            raise InputError(f"{name} must be a flat list of node numbers", key=name)
+        if indices.size and (indices.min() < 0 or indices.max() >= size):
+            wrong = indices[(indices < 0) | (indices >= size)][0]
+            raise InputError(
+                f"{name} {wrong:.0f} is no node", remedy=f"Nodes are 0 … {size - 1}.", key=name
+            )
+        return indices.astype(np.int32, copy=False)
+
+    def _edge_values(
+        self, name: str, parameter: Parameter, value: Any, source: Ints, target: Ints
+    ) -> Column:
+        if is_distribution(value):
+            with _blaming(name):
+                rng = self.rng("edges", len(self._edges[0]), name)
+                value = Distribution.parse(value).sample(rng, len(source))
+        is_whole = isinstance(value, np.ndarray) and value.dtype.kind in "iu" and parameter.whole
+        values = value if is_whole else as_numbers(value, name)
+        if values.shape not in ((), source.shape):
+            raise InputError(
+                f"{name} has {values.size:,} values for {len(source):,} edges",
+                remedy="Give one value, or one for each edge.",
+                key=name,
+            )
+        distinct = compact(np.atleast_1d(values))
+        for at in range(0, len(distinct), _CHECKED_AT_ONCE):
+            part = distinct[at : at + _CHECKED_AT_ONCE]
+            try:
+                parameter.numbers(name, part)
+            except InputError as error:
+                if len(source):
+                    edge = at + int(parameter.accepts(as_numbers(part, name)).argmin())
+                    error.cause = f"{self._edge_name(source, target, edge)}: {error.cause}"
+                raise
+        return np.broadcast_to(values, len(source))
+
+    def _edge_name(self, source: Ints, target: Ints, edge: int) -> str:
+        names = self.names.names
+        return f"the edge {quoted(names[source[edge]])} → {quoted(names[target[edge]])}"
+
+    def _sorted_edges(self) -> tuple[Edges, dict[int, dict[str, Any]]]:
+        kinds = (np.int32, np.int32, np.float64, np.int32)
+        source, target, weight, delay = map(_joined, self._edges, kinds)
+        starts = row_starts(target, len(self._is_input))
+        order = summing_order(starts, source, target, delay)
+        attributes = self.edge_attributes
+        if order is not None:
+            del target
+            source = source[order]
+            weight = weight if len(compact(weight)) == 1 else weight[order]
+            delay = delay if len(compact(delay)) == 1 else delay[order]
+            if attributes:
+                place = np.argsort(order).tolist()
+                attributes = {place[edge]: values for edge, values in attributes.items()}
+        return Edges(starts, np.ascontiguousarray(source), weight, delay), attributes
+
+
+def _joined(parts: list[Column], dtype: Any) -> Column:
+    """Join the parts and let go of them. One value for all edges stays one value."""
+    filled: Sequence[Column] = [part for part in parts if len(part)] or [np.empty(0, dtype)]
+    parts.clear()
+    if len(filled[0]) and all((compact(part) == filled[0][0]).all() for part in filled):
+        return np.broadcast_to(filled[0][0], sum(map(len, filled)))
+    return filled[0] if len(filled) == 1 else np.concatenate(filled)
+
+
+@contextmanager
+def _blaming(key: str) -> Iterator[None]:
+    try:
+        yield
+    except InputError as error:
+        error.key = key
+        raise

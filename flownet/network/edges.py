@@ -1,0 +1,97 @@
+"""Edges as arrays, kept in the order in which a neuron adds them up."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from flownet.models.parameters import Floats, compact
+
+Ints = NDArray[Any]
+
+_CHUNK = 2**22  # edges handled at once, which bounds the temporary arrays
+
+
+@dataclass(frozen=True, eq=False)
+class Edges:
+    """A network's edges by target, then longest delay first, then by source, then as declared.
+
+    The edges into node ``k`` are ``starts[k]:starts[k + 1]``.
+    """
+
+    starts: Ints
+    source: Ints
+    weight: Floats
+    delay: Ints
+
+    def __post_init__(self) -> None:
+        for array in (self.starts, self.source, self.weight, self.delay):
+            array.flags.writeable = False
+
+    def __len__(self) -> int:
+        return len(self.source)
+
+    @cached_property
+    def target(self) -> Ints:
+        """Each edge's target."""
+        target = np.repeat(np.arange(len(self.starts) - 1, dtype=np.int32), np.diff(self.starts))
+        target.flags.writeable = False
+        return target
+
+    @cached_property
+    def depth(self) -> int:
+        """How many ticks back an output can still matter: the longest delay, and at least 1."""
+        return int(compact(self.delay).max(initial=1))
+
+
+def spans(starts: Ints, rows: Ints) -> Ints:
+    """The indices ``starts[k]:starts[k + 1]`` of each ``k`` in ``rows``, joined."""
+    counts = starts[rows + 1] - starts[rows]
+    ends = np.cumsum(counts)
+    indices: Ints = np.repeat(starts[rows] - (ends - counts), counts)
+    indices += np.arange(len(indices))
+    return indices
+
+
+def row_starts(rows: Ints, count: int) -> Ints:
+    """Where each of ``count`` rows would start if ``rows`` were sorted."""
+    starts = np.zeros(count + 1, np.int64)
+    for at in range(0, len(rows), 4 * _CHUNK):
+        starts[1:] += np.bincount(rows[at : at + 4 * _CHUNK], minlength=count)
+    return np.cumsum(starts, out=starts)
+
+
+def row_chunks(starts: Ints, size: int = _CHUNK) -> Iterator[tuple[int, int]]:
+    """Consecutive ranges of rows with about ``size`` entries each."""
+    cuts = np.searchsorted(starts, np.arange(starts[0] + size, starts[-1], size))
+    return pairwise(np.unique([0, *cuts, len(starts) - 1]).tolist())
+
+
+def summing_order(starts: Ints, source: Ints, target: Ints, delay: Ints) -> Ints | None:
+    """The permutation that puts edges in the order of `Edges`, or None if they are in it."""
+    order = None
+    if (target[1:] < target[:-1]).any():
+        order = np.argsort(target, kind="stable").astype(np.int32)
+    for first, last in row_chunks(starts):
+        part = slice(starts[first], starts[last])
+        picked = part if order is None else order[part]
+        rank = source[picked] - (delay[picked].astype(np.int64) << 31)
+        targets = target[picked]
+        if ((rank[1:] < rank[:-1]) & (targets[1:] == targets[:-1])).any():
+            order = np.arange(len(source), dtype=np.int32) if order is None else order
+            order[part] = order[part][_order_within(targets - first, rank)]
+    return order
+
+
+def _order_within(rows: Ints, rank: Ints) -> Ints:
+    rank = rank - rank.min()
+    width = int(rank.max()) + 1
+    if width * (int(rows[-1]) + 1) >= 2**63:
+        return np.lexsort((rank, rows))
+    return np.argsort(rows.astype(np.int64) * width + rank, kind="stable")

@@ -1,0 +1,116 @@
+"""Nodes as arrays: populations that share a model, and outputs before tick 0."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from flownet.errors import InputError, quoted
+from flownet.models import Distribution, Model
+from flownet.models.distributions import is_distribution
+from flownet.models.parameters import Column, Floats, compact
+from flownet.network.names import Indices
+from flownet.numerics import random
+
+
+@dataclass(frozen=True, eq=False)
+class Population:
+    """All the nodes with one model, in the order declared, and a column for each parameter."""
+
+    model: Model
+    nodes: Indices
+    columns: Mapping[str, Column]
+
+    def __post_init__(self) -> None:
+        for array in (self.nodes, *self.columns.values()):
+            array.flags.writeable = False
+
+    def differs(self, name: str) -> bool:
+        """Whether any node has another value than the default for a numeric parameter."""
+        parameter = self.model.parameters.get(name)
+        return parameter is not None and bool(
+            (compact(self.columns[name]) != parameter.default).any()
+        )
+
+    def levels(self) -> Floats | None:
+        """Every output that the model can give these nodes, if there are few."""
+        if self.model.levels is None:
+            return None
+        found = []
+        for level in self.model.levels:
+            values = compact(self.columns[level]) if isinstance(level, str) else np.array([level])
+            found += list(values) if values.dtype == object else [values]
+        return np.unique(np.concatenate(found)).astype(np.float64)
+
+
+def checked_column(
+    model: Model, name: str, value: Any, count: int, stream: Callable[[], np.random.Generator]
+) -> Column:
+    """A parameter's values, from one value, one per node or a distribution."""
+    parameter = model.parameters.get(name)
+    if parameter and not parameter.is_object and is_distribution(value):
+        try:
+            value = Distribution.parse(value).sample(stream(), count)
+        except InputError as error:
+            error.key = name
+            raise
+    return model.column(name, value, count)
+
+
+def merged(model: Model, parts: Sequence[tuple[Indices, Mapping[str, Column]]]) -> Population:
+    """One population from several declarations, with defaults where they are silent."""
+    nodes = np.concatenate([indices for indices, _ in parts])
+    order = np.argsort(nodes, kind="stable")
+    columns = {}
+    for name, parameter in model.parameters.items():
+        given = [part.get(name) for _, part in parts]
+        if len(parts) == 1 and given[0] is not None:
+            columns[name] = given[0] if len(compact(given[0])) == 1 else given[0][order]
+        elif all(column is None for column in given):
+            columns[name] = model.column(name, parameter.default, len(nodes))
+        else:
+            filled = [
+                model.column(name, parameter.default, len(indices)) if column is None else column
+                for (indices, _), column in zip(parts, given, strict=True)
+            ]
+            columns[name] = np.concatenate(filled)[order]
+    return Population(model, nodes[order], columns)
+
+
+def require_parameters(model: Model, given: Mapping[str, Any]) -> None:
+    """Refuse a declaration that leaves out a parameter without a default."""
+    for name, parameter in model.parameters.items():
+        if parameter.default is None and name not in given and not parameter.is_object:
+            raise InputError(f"{quoted(model.name)} needs a value for {name}", key="model")
+
+
+@dataclass(frozen=True, eq=False)
+class Initial:
+    """Outputs before tick 0: ``values`` by node or by trial and node, or drawn for each trial."""
+
+    values: Floats
+    drawn: Sequence[tuple[Indices, Distribution]]
+
+    @property
+    def trials(self) -> int | None:
+        """How many trials ``values`` is given for, if it is given by trial."""
+        return len(self.values) if self.values.ndim == 2 else None
+
+    def outputs(
+        self, seed: int, trials: int, fingerprints: Callable[[Indices], NDArray[np.uint64]]
+    ) -> Floats:
+        """The outputs as ``[trial, node]``."""
+        outputs = np.empty((trials, self.values.shape[-1]))
+        outputs[:] = self.values[:trials] if self.trials else self.values
+        key = random.stream_key(seed, random.Purpose.INITIAL)
+        trial = np.arange(trials, dtype=np.uint64)[:, None]
+        for nodes, distribution in self.drawn:
+            standard = random.gaussian if distribution.is_gaussian else random.uniform
+            outputs[:, nodes] = distribution.at(standard(key, fingerprints(nodes), trial, 0))
+        if not np.isfinite(outputs).all():
+            raise InputError("a random initial output overflows", remedy="Narrow its distribution.")
+        return outputs

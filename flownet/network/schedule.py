@@ -1,0 +1,101 @@
+"""Who must be computed before whom within a tick."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+
+from flownet.errors import InputError, quoted
+from flownet.models.parameters import compact
+from flownet.network.edges import Edges, Ints, row_starts, spans
+
+UPDATES = ("synchronous", "sequential", "random")
+
+_MOST_NAMED = 12
+
+
+class CycleError(InputError):
+    """Zero-delay edges form a cycle. ``cycle`` lists its nodes' names."""
+
+    cycle: Sequence[str] = ()
+
+
+def edge_lags(
+    update: str, is_input: NDArray[np.bool_], source: Ints, target: Ints, delay: Ints
+) -> Ints:
+    """How many ticks old the output on each edge is.
+
+    That is its delay, except that under ``sequential`` an earlier neuron has had its turn.
+    """
+    if update != "sequential":
+        return delay
+    lags: Ints = delay - ((delay == 1) & (source < target) & ~is_input[source])
+    return lags
+
+
+def find_levels(
+    edges: Edges, update: str, is_input: NDArray[np.bool_], names: Sequence[str]
+) -> Ints:
+    """Each node's level: 0, or one above the highest node whose new output it reads.
+
+    Under ``random``, where the order changes, the inputs are level 0 and the neurons level 1.
+    """
+    has_instant = not compact(edges.delay).all()
+    if has_instant and update != "synchronous":
+        _refuse_instant_edges(edges, update, is_input, names)
+    if update == "random":
+        return (~is_input).astype(np.int32)
+    levels = np.zeros(len(names), np.int32)
+    if update == "synchronous" and not has_instant:
+        return levels
+    instant = edge_lags(update, is_input, edges.source, edges.target, edges.delay) == 0
+    source, target = edges.source[instant], edges.target[instant]
+    starts = row_starts(source, len(names))
+    followers = target[np.argsort(source, kind="stable")]
+    waiting = np.bincount(target, minlength=len(names))
+    ready, level = np.flatnonzero(waiting == 0), 0
+    while ready.size:
+        levels[ready] = level
+        reached, counts = np.unique(followers[spans(starts, ready)], return_counts=True)
+        waiting[reached] -= counts
+        ready, level = reached[waiting[reached] == 0], level + 1
+    if waiting.any():
+        stuck = waiting[source] > 0
+        raise _cycle_error(source[stuck], target[stuck], names)
+    return levels
+
+
+def _refuse_instant_edges(
+    edges: Edges, update: str, is_input: NDArray[np.bool_], names: Sequence[str]
+) -> None:
+    for edge in np.flatnonzero((edges.delay == 0) & ~is_input[edges.source])[:1]:
+        source, target = names[edges.source[edge]], names[edges.target[edge]]
+        raise InputError(
+            f"the edge {quoted(source)} → {quoted(target)} has delay 0, "
+            f"which neurons cannot have under update: {update}",
+            remedy="Give it delay 1: that carries the new output once its source has had its turn.",
+            key="update",
+        )
+
+
+def _cycle_error(source: Ints, target: Ints, names: Sequence[str]) -> CycleError:
+    """Every node left over waits for another one, so walking backwards must meet a cycle."""
+    waits_for = dict(zip(target.tolist(), source.tolist(), strict=True))
+    seen: dict[int, int] = {}
+    node = int(target[0])
+    while node not in seen:
+        seen[node] = len(seen)
+        node = waits_for[node]
+    members = list(seen)[seen[node] :][::-1]
+    first = members.index(min(members))
+    cycle = [names[k] for k in members[first:] + members[:first]]
+    shown = [quoted(name) for name in cycle[:_MOST_NAMED]] + ["…"] * (len(cycle) > _MOST_NAMED)
+    error = CycleError(
+        f"edges with delay 0 form a cycle: {' → '.join([*shown, shown[0]])}",
+        remedy="Give one of these edges a delay of 1 or more.",
+        key="delay",
+    )
+    error.cycle = cycle
+    return error

@@ -1,0 +1,80 @@
+"""Counter-based random numbers: a draw is a function of where and when it is needed.
+
+The generator is Philox4x32-10 (Salmon, Moraes, Dror and Shaw 2011, "Parallel random numbers:
+as easy as 1, 2, 3"). Its key comes from the seed and the purpose, and its counter from the tick,
+the trial and the node's name. Everything here takes Python integers or uint64 arrays.
+"""
+
+import enum
+import hashlib
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from flownet.numerics.elementary import Real, log_of_normal, sine, square_root
+
+Word = Any  # an integer, or an array of uint64
+
+_LOW = 0xFFFFFFFF
+
+
+class Purpose(enum.StrEnum):
+    """What a draw is for. Each purpose has a stream of its own."""
+
+    NOISE = "noise"
+    DRAW = "draw"
+    GAUSS = "gauss"
+    TURN = "turn"
+    INITIAL = "initial"
+
+
+def _digest(text: str) -> bytes:
+    return hashlib.blake2b(text.encode(errors="surrogatepass"), digest_size=8).digest()
+
+
+def fingerprints(texts: Iterable[str]) -> NDArray[np.uint64]:
+    """A 63-bit hash of each text, so that it also fits a signed word."""
+    return np.frombuffer(b"".join(map(_digest, texts)), "<u8") >> np.uint64(1)
+
+
+def stream_key(seed: int, purpose: Purpose) -> int:
+    """The generator's key for one purpose under one seed."""
+    return int(fingerprints([f"{seed}/{purpose}"])[0])
+
+
+def philox(a: Word, b: Word, c: Word, d: Word, key_a: int, key_b: int) -> tuple[Word, ...]:
+    """Four random 32-bit words from a counter of four and a key of two."""
+    for _ in range(10):
+        first, second = 0xD2511F53 * a, 0xCD9E8D57 * c
+        a, b, c, d = (
+            ((second >> 32) ^ b ^ key_a) & _LOW,
+            second & _LOW,
+            ((first >> 32) ^ d ^ key_b) & _LOW,
+            first & _LOW,
+        )
+        key_a, key_b = key_a + 0x9E3779B9, key_b + 0xBB67AE85
+    return a, b, c, d
+
+
+def _words(key: int, name: Word, trial: Word, tick: int) -> tuple[Word, ...]:
+    return philox(
+        tick & _LOW, trial & _LOW, name & _LOW, (name >> 32) & _LOW, key & _LOW, (key ^ tick) >> 32
+    )
+
+
+def _fraction(high: Word, low: Word) -> Real:
+    return (((high << 20) | (low >> 12)) + 0.5) * 2.0**-52
+
+
+def uniform(key: int, name: Word, trial: Word, tick: int) -> Real:
+    """A uniform draw strictly between 0 and 1."""
+    a, b, _, _ = _words(key, name, trial, tick)
+    return _fraction(a, b)
+
+
+def gaussian(key: int, name: Word, trial: Word, tick: int) -> Real:
+    """A standard normal draw, by the Box–Muller transform."""
+    a, b, c, d = _words(key, name, trial, tick)
+    return square_root(-2.0 * log_of_normal(_fraction(a, b), 0.0)) * sine(_fraction(c, d))

@@ -1,0 +1,24 @@
+from pathlib import Path
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+# Seeded, so that a failure repeats. A first example may have to wait for the compiler.
+settings.register_profile(
+    "flownet", derandomize=True, deadline=None, database=None, suppress_health_check=HealthCheck
+)
+settings.load_profile("flownet")
+
+
+@pytest.fixture(params=["process", "compiled"])
+def engine(request):
+    return request.param
+
+
+@pytest.fixture(scope="session")
+def reference():
+    """The folder of outside data files, which is not part of the repository."""
+    folder = Path(__file__).parents[2] / "shared" / "reference"
+    if not folder.is_dir():
+        pytest.skip("the outside reference data is not beside this checkout")
+    return folder
