@@ -1,0 +1,96 @@
+"""Check that flownet and other simulators agree, time them in turns, and print Markdown tables.
+
+examples:
+  python -m benchmarks                          nine workloads against every peer
+  python -m benchmarks --peers --no-check       flownet alone, quickly
+  python -m benchmarks -w ensemble -p jax scipy
+  python -m benchmarks --seed 3 --scale 0.37    other draws, at odd sizes
+  python -m benchmarks width simpy scale startup
+
+The exit status is 1 if a simulator failed or disagreed. A missed target only shows in its table.
+"""
+
+import argparse
+import os
+import platform
+import re
+import sys
+from importlib.metadata import version
+from pathlib import Path
+
+from benchmarks.peers import PEERS
+from benchmarks.race import ROOT
+from benchmarks.suites import against_peers, in_simpy, scale, startup, width
+from benchmarks.workloads import Variation
+
+SUITES = {
+    "peers": against_peers,
+    "width": width,
+    "simpy": in_simpy,
+    "scale": scale,
+    "startup": startup,
+}
+
+
+def main(arguments=None):
+    options = _options(arguments)
+    print(_method(options), flush=True)
+    failed = False
+    for name in options.suites:
+        table = SUITES[name].measure(options)
+        print(f"\n{table}", flush=True)
+        failed |= bool(table.faults)
+    return int(failed)
+
+
+def _options(arguments):
+    listing = "".join(f"\n  {name}: {' '.join(suite.CASES)}" for name, suite in SUITES.items())
+    parser = argparse.ArgumentParser(
+        prog="python -m benchmarks",
+        description=__doc__,
+        epilog=f"suites and their workloads:{listing}",
+        formatter_class=argparse.RawDescriptionHelpFormatter,
+    )
+    add = parser.add_argument
+    add("suites", nargs="*", default=["peers"], metavar="SUITE", help="default: peers")
+    add("-w", "--workloads", nargs="+", metavar="NAME", help="default: all of a suite's")
+    add("-p", "--peers", nargs="*", choices=PEERS, default=list(PEERS), help="default: all")
+    add("-r", "--rounds", type=_positive(int), default=5, help="the best one counts (default 5)")
+    add("--seed", type=int, default=0, help="draw other networks")
+    add("--scale", type=_positive(float), default=1.0, help="multiply the sizes of the networks")
+    add("--no-check", dest="check", action="store_false", help="skip the check of agreement")
+    add("--connectome", type=Path, metavar="CSV", help="a header, then source,target,weight")
+    add("--environment", type=Path, default=ROOT / ".peers", help="where the peers are installed")
+    options = parser.parse_args(arguments)
+
+    if unknown := set(options.suites) - set(SUITES):
+        parser.error(f"no suite is called {', '.join(unknown)}; choose from {', '.join(SUITES)}")
+    cases = [case for name in options.suites for case in SUITES[name].CASES]
+    if unknown := set(options.workloads or ()) - set(cases):
+        parser.error(f"no workload is called {', '.join(unknown)}; choose from {', '.join(cases)}")
+    options.environment = options.environment.resolve()
+    options.variation = Variation(options.seed, options.scale)
+    return options
+
+
+def _positive(kind):
+    def positive(text):
+        if not kind(text) > 0:
+            raise ValueError(text)
+        return kind(text)
+
+    return positive
+
+
+def _method(options):
+    named = re.search(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text())
+    versions = ", ".join(f"{name} {version(name)}" for name in ("numba", "numpy", "scipy"))
+    return (
+        f"{named[1] if named else platform.machine()}, {len(os.sched_getaffinity(0))} cores; "
+        f"Python {platform.python_version()}, {versions}. Best of {options.rounds} rounds, "
+        f"seed {options.seed}, scale {options.scale:g}."
+    )
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,100 @@
+"""JAX, with all the ticks in one compiled ``lax.scan``.
+
+Variants: ``gather`` (from each neuron's row of sources), ``dense`` and ``events``.
+"""
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+
+from benchmarks.simulators import timed
+
+jax.config.update("jax_enable_x64", True)
+
+FORMULAS = {
+    "tanh": lambda v, key: jnp.tanh(v),
+    "threshold": lambda v, key: (v > 0) * 1.0,
+    "bernoulli": lambda v, key: (jax.random.uniform(key, v.shape) < jax.nn.sigmoid(v)) * 1.0,
+}
+SPIKES_AT_ONCE = 64
+
+
+def build(workload, settings):
+    synapses = {"gather": _gather, "dense": _dense, "events": _events}[settings.variant]
+    arrays, drive = synapses(workload)
+    scan = _spiking if workload.model == "izhikevich" else _stateless
+
+    def simulate(arrays, outputs):
+        draws = workload.model in ("bernoulli", "izhikevich")
+        keys = jax.random.split(jax.random.key(0), workload.ticks) if draws else None
+        return scan(workload, lambda y: drive(arrays, y), outputs, keys)
+
+    history = np.concatenate([np.ascontiguousarray(workload.initial.T)] * workload.delay.max())
+    arguments = jax.device_put((arrays, history))
+    compiled = jax.jit(simulate).lower(*arguments).compile()
+    return timed(lambda: np.asarray(compiled(*arguments)))
+
+
+def _stateless(workload, drive, history, keys):
+    size, formula = workload.size, FORMULAS[workload.model]
+    bias = workload.bias if workload.initial.ndim == 1 else workload.bias[:, None]
+
+    def tick(past, key):
+        y = formula(bias + drive(past), key)
+        return (jnp.concatenate([y, past[:-size]]) if len(past) > size else y), None
+
+    return jax.lax.scan(tick, history, keys, length=workload.ticks)[0][:size].T
+
+
+def _spiking(workload, drive, silence, keys):
+    a, b, c, d, noise = (workload.parameters[name] for name in ("a", "b", "c", "d", "noise"))
+
+    def tick(state, key):
+        spikes, y, v, u = state
+        rest = 140 - u + noise * jax.random.normal(key, v.shape) + drive(y)
+        for _ in range(2):
+            v += 0.5 * ((0.04 * v + 5) * v + rest)
+        u += a * (b * v - u)
+        y = (v >= 30) * 1.0
+        return (spikes + y, y, jnp.where(y, c, v), u + y * d), None
+
+    return jax.lax.scan(tick, (silence, silence, np.full(workload.size, -65.0), -65 * b), keys)[0][
+        0
+    ]
+
+
+def _dense(workload):
+    return workload.matrix(dense=True), jnp.dot
+
+
+def _gather(workload):
+    place_in_history = workload.source + (workload.delay - 1) * workload.size
+
+    def drive(arrays, history):
+        source, weight = arrays
+        signals = history.at[source].get(mode="promise_in_bounds", wrap_negative_indices=False)
+        return (weight * signals).sum(1)
+
+    return (workload.by_neuron(place_in_history), workload.by_neuron(workload.weight)), drive
+
+
+def _events(workload):
+    """Scatter along padded lists of outgoing edges. An empty last list fills up a batch."""
+    size, outgoing = workload.size, workload.matrix().T.tocsr()
+    degrees = np.r_[np.diff(outgoing.indptr), 0]
+    used = np.arange(degrees.max()) < degrees[:, None]
+    targets, weights = np.zeros(used.shape, np.int32), np.zeros(used.shape)
+    targets[used], weights[used] = outgoing.indices, outgoing.data
+
+    def drive(arrays, y):
+        target, weight = arrays
+        fired = jnp.flatnonzero(y, size=size + SPIKES_AT_ONCE, fill_value=size)
+
+        def deliver(batch, v):
+            rows = jax.lax.dynamic_slice_in_dim(fired, SPIKES_AT_ONCE * batch, SPIKES_AT_ONCE)
+            return v.at[target[rows]].add(weight[rows], mode="promise_in_bounds")
+
+        batches = (jnp.count_nonzero(y) + SPIKES_AT_ONCE - 1) // SPIKES_AT_ONCE
+        return jax.lax.fori_loop(0, batches, deliver, jnp.zeros(size))
+
+    return (targets, weights), drive

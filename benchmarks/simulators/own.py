@@ -1,0 +1,99 @@
+"""flownet itself.
+
+Variants: none (its defaults), ``process`` (the process engine), ``own-model`` (tanh written as a
+user's model) and ``co-simulation`` (inside a caller's SimPy model, which sets one input and reads
+one output on every tick).
+"""
+
+import math
+
+import numpy as np
+import simpy
+
+import flownet
+from benchmarks.simulators import timed
+
+
+def build(workload, settings):
+    is_spiking = workload.model == "izhikevich"
+    options = {
+        "trials": len(np.atleast_2d(workload.initial)),
+        "threads": settings.threads,
+        "record": None if workload.record or (is_spiking and workload.checking) else [],
+    }
+    if settings.variant == "process":
+        options["engine"] = "process"
+    elif workload.checking:
+        options["engine"] = "compiled"  # what the long run will choose
+    network = network_of(workload, own_model=settings.variant == "own-model")
+    if settings.variant == "co-simulation":
+        return _co_simulation(network, workload, options)
+
+    simulation = flownet.Simulation(network, **options)
+    simulation.run(workload.ticks)  # plans, and compiles or loads the kernels
+    advance = timed(lambda: simulation.run(workload.ticks))
+
+    def run():
+        simulation.reset()
+        trace, seconds = advance()
+        if is_spiking:
+            return trace.output.sum(axis=0), seconds
+        return trace.output if workload.record else trace.final, seconds
+
+    return run
+
+
+def network_of(workload, own_model=False):
+    """The workload as a `flownet.Network`."""
+    neuron = {"model": _own_tanh()} if own_model else _neuron(workload)
+    return flownet.Network.from_arrays(
+        workload.size,
+        workload.source,
+        workload.target,
+        weight=workload.weight,
+        delay=workload.delay,
+        update=workload.update,
+        seed=1,
+        bias=workload.bias,
+        initial=workload.initial,
+        **neuron,
+    )
+
+
+def _neuron(workload):
+    match workload.model:
+        case "threshold":
+            return {"model": "step", "tie": "low"}
+        case "bernoulli":
+            return {"model": "stochastic"}
+        case "glauber":  # between outputs of ±1 the energy gap is twice the net input
+            temperature = workload.parameters["temperature"] / 2
+            return {"model": "stochastic", "low": -1, "temperature": temperature}
+    return {"model": workload.model, **workload.parameters}
+
+
+def _own_tanh():
+    @flownet.neuron_model
+    def own_tanh(v, *, slope=1.0):
+        return math.tanh(slope * v)
+
+    return own_tanh
+
+
+def _co_simulation(network, workload, options):
+    env = simpy.Environment()
+    simulation = flownet.Simulation(network, env=env, **options)
+    first, last = network.names[0], network.names[-1]
+    values = workload.signals[: workload.ticks, 0].tolist()
+
+    def caller():
+        for value in values:
+            simulation.set_input(first, value)
+            yield simulation.next_tick()
+            simulation[last]
+
+    def advance():
+        env.run(env.process(caller()))
+        return [simulation[name] for name in network.names]
+
+    return timed(advance)
