@@ -1,0 +1,98 @@
+"""The words around a trace: what the scenario is, what its network holds, and how it was run."""
+
+from collections import Counter
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from rich.console import RenderableType
+from rich.constrain import Constrain
+from rich.table import Table
+from rich.text import Text
+
+from flownet.network import Network
+from flownet.simulation import Simulation
+from flownet.view.text import counted, number, printable, printable_lines
+
+_PROSE_WIDTH = 100
+_MOST_LISTED = 12
+
+
+def heading(title: str, description: str) -> list[RenderableType]:
+    """A scenario's title and description, and then an empty line if it has either."""
+    lines = [Text(printable(title.strip()), "bold"), Text(printable_lines(description.strip()))]
+    parts: list[RenderableType] = [Constrain(line, _PROSE_WIDTH) for line in lines if line]
+    return [*parts, ""] if parts else []
+
+
+def run_facts(simulation: Simulation, ticks: int, params: Mapping[str, float]) -> Text:
+    """One line with all that it takes to repeat a run."""
+    network = simulation.network
+    facts = [
+        _assignments(params),
+        f"{counted(network.size, 'node')}, {counted(len(network.edges), 'edge')}",
+        counted(ticks, "tick") + (f" × {simulation.trials:,} trials" * (simulation.trials > 1)),
+        f"seed {simulation.seed}" * network.is_random,
+        f"{simulation.engine} engine",
+    ]
+    return Text(" · ".join(filter(None, facts)), "dim")
+
+
+def model_counts(network: Network) -> Counter[str]:
+    """How many nodes have each model. Inputs count as one model, whatever their signals."""
+    counts: Counter[str] = Counter()
+    for population in network.populations:
+        model = population.model
+        counts["input" if model.is_input else model.name] += len(population.nodes)
+    return counts
+
+
+def total_weight(network: Network) -> float:
+    """The sum of the weights, which is not finite if it overflows."""
+    with np.errstate(over="ignore", invalid="ignore"):
+        return float(network.edges.weight.sum())
+
+
+def network_facts(network: Network, architecture: str, params: Mapping[str, float]) -> Table:
+    """What ``flownet check`` tells."""
+    edges = network.edges
+    models = [f"{count:,} {name}" for name, count in model_counts(network).items()]
+    groups = [f"{name} ×{len(members):,}" for name, members in network.groups.items()]
+    facts = {
+        "architecture": architecture,
+        "nodes": f"{network.size:,}",
+        "models": _listed(models),
+        "groups": _listed(groups),
+        "edges": f"{len(edges):,}",
+        "weights": len(edges)
+        and f"{_range(edges.weight)}, summing to {number(total_weight(network))}",
+        "delays": len(edges) and _range(edges.delay),
+        "update": network.update,
+        "params": _assignments(params),
+        "seed": network.is_random and str(network.seed),
+    }
+    return listing({name: fact for name, fact in facts.items() if fact})
+
+
+def listing(entries: Mapping[str, str]) -> Table:
+    """Names, each with a text beside it."""
+    table = Table.grid(padding=(0, 2))
+    table.add_column(style="cyan", no_wrap=True)
+    table.add_column(overflow="fold")
+    for name, text in entries.items():
+        table.add_row(Text(name), Text(printable(text)))
+    return table
+
+
+def _assignments(params: Mapping[str, float]) -> str:
+    return _listed([f"{name} = {number(value, 15)}" for name, value in params.items()])
+
+
+def _listed(items: list[str]) -> str:
+    rest = len(items) - _MOST_LISTED
+    return ", ".join(items[:_MOST_LISTED]) + (f" and {rest:,} more" if rest > 0 else "")
+
+
+def _range(values: NDArray[Any]) -> str:
+    return " to ".join(dict.fromkeys([number(values.min()), number(values.max())]))

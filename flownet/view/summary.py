@@ -1,0 +1,118 @@
+"""A large trace at a glance: the whole run by group, then the last ticks of single nodes."""
+
+import numpy as np
+from rich.console import Console, ConsoleOptions, RenderResult
+from rich.table import Table
+from rich.text import Text
+
+from flownet.simulation import Trace
+from flownet.view import columns, glyphs
+from flownet.view.digest import MOST_GROUPS, Series, Tail, evenly, series_of
+from flownet.view.table import plain_table
+from flownet.view.text import counted, number
+
+_RASTER_NODES = 64
+_SPARKLINE_NODES = 8
+_TAIL_TICKS = 1000  # more than the widest terminal shows
+_LEAST_PICTURE = 20
+_LEGIBLE_STRETCH = 3  # ticks to a bar, above which the last ticks are also shown one by one
+_INK = "cyan"
+
+
+class Summary:
+    """Takes a run piece by piece, in memory that does not grow, and draws it for a terminal."""
+
+    def __init__(self, first: Trace) -> None:
+        self._series = series_of(first)
+        self._tail = Tail(first, _RASTER_NODES, _TAIL_TICKS)
+        self._trials, self._first_tick, self._count = first.trials, int(first.ticks[0]), 0
+        self.add(first)
+
+    def add(self, piece: Trace) -> None:
+        """Take in the next ticks, of which there must be at least one."""
+        values = columns.by_variable(piece)
+        for series in self._series:
+            series.add(values[series.variable])
+        self._tail.add(piece.ticks, values[self._tail.variable])
+        self._count += len(piece.ticks)
+
+    def __rich_console__(self, console: Console, options: ConsoleOptions) -> RenderResult:
+        overview, room = self._overview(options.max_width)
+        yield overview
+        is_grouped = any(series.size > 1 for series in self._series)
+        averaged = {"its nodes": is_grouped, f"{self._trials:,} trials": self._trials > 1}
+        if over := " and ".join(what for what, applies in averaged.items() if applies):
+            yield Text(f"Each row is the mean over {over}.", "dim")
+        if over or self._count > _LEGIBLE_STRETCH * room:
+            yield Text()
+            yield from self._close_up(options.max_width)
+
+    def _overview(self, width: int) -> tuple[Table, int]:
+        """The table of series, and how many characters each sparkline has."""
+        shown = self._series
+        names = [_name(series, width) for series in shown]
+        figures = {
+            "min": [series.low for series in shown],
+            "mean": [series.means(1)[0] for series in shown],
+            "max": [series.high for series in shown],
+            "last": [series.last for series in shown],
+        }
+        cells = {title: [number(value, 3) for value in column] for title, column in figures.items()}
+        room = width - max(name.cell_len for name in names) - 2
+        for title in ("mean", "last", "max", "min"):  # a narrow terminal keeps the first of these
+            needed = max(map(len, [title, *cells[title]])) + 2
+            if room - needed >= _LEAST_PICTURE:
+                room -= needed
+            else:
+                del cells[title]
+        room = max(room, 1)
+
+        table = plain_table()
+        table.add_column("", no_wrap=True)
+        table.add_column(_span(self._first_tick, self._tail.ticks[-1]), style=_INK, no_wrap=True)
+        for title in cells:
+            table.add_column(title, justify="right", no_wrap=True)
+        for name, series, *row in zip(names, shown, *cells.values(), strict=True):
+            table.add_row(name, glyphs.sparkline(series.means(room), series.low, series.high), *row)
+        return table, room
+
+    def _close_up(self, width: int) -> RenderResult:
+        tail = self._tail
+        is_raster = len(tail.names) > MOST_GROUPS and np.isin(tail.values, (-1, 0, 1)).all()
+        most = len(tail.names) if tail.out_of <= MOST_GROUPS or is_raster else _SPARKLINE_NODES
+        nodes = evenly(len(tail.names), most)
+        labelled = nodes[:: glyphs.NODES_PER_LINE] if is_raster else nodes
+        names = [_shortened(columns.label(tail.names[k], tail.variable), width) for k in labelled]
+        room = max(1, width - max(name.cell_len for name in names) - 2)
+        last = slice(-room * (glyphs.TICKS_PER_CELL if is_raster else 1), None)
+        ticks, values = tail.ticks[last], tail.values[last][:, nodes].T
+        if is_raster:
+            lines = glyphs.raster(values > 0)
+        else:
+            lines = [glyphs.sparkline(row, row.min(), row.max()) for row in values]
+
+        table = plain_table()
+        table.add_column("", no_wrap=True)
+        table.add_column(_span(ticks[0], ticks[-1]), style=_INK, no_wrap=True)
+        for row in zip(names, lines, strict=True):
+            table.add_row(*row)
+        yield table
+        sample = f"{len(nodes)} of " if len(nodes) < tail.out_of else ""
+        trial = " in trial 0" if self._trials > 1 else ""
+        key = "A dot is an output of 1." if is_raster else "Each has its own scale."
+        yield Text(f"{sample}{counted(tail.out_of, 'node')}{trial}, tick by tick. {key}", "dim")
+
+
+def _span(first: int, last: int) -> str:
+    return f"ticks {first:,} to {last:,}"
+
+
+def _name(series: Series, width: int) -> Text:
+    size = f" ×{series.size:,}" if series.size > 1 else ""
+    return Text.assemble(_shortened(series.label, width), (size, "dim"))
+
+
+def _shortened(label: str, width: int) -> Text:
+    text = Text(label)
+    text.truncate(width // 3, overflow="ellipsis")
+    return text

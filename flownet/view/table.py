@@ -1,0 +1,88 @@
+"""A small trace as a table by tick."""
+
+import itertools
+import re
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from rich import box
+from rich.console import Console, ConsoleOptions, RenderResult
+from rich.table import Table
+from rich.text import Text
+
+from flownet.simulation import Trace
+from flownet.view import columns
+from flownet.view.text import number
+
+_GAP = 2
+_Column = list[Text]  # its heading, then its cells
+
+
+def plain_table() -> Table:
+    """An empty table in the style that all of flownet's share: a rule under the headings."""
+    return Table(box=box.SIMPLE_HEAD, show_edge=False, padding=(0, 0, 0, 1), pad_edge=False)
+
+
+class TickTable:
+    """A row for each tick, and a column for each node.
+
+    If that is too wide it is turned on its side, or else continues in further tables below.
+    """
+
+    def __init__(self, pieces: list[Trace]) -> None:
+        self._ticks, self._trials = np.concatenate([p.ticks for p in pieces]), pieces[0].trials
+        values = np.concatenate([columns.values(piece) for piece in pieces], axis=1)
+        values = values.reshape(-1, values.shape[-1])
+        is_held = ~np.isnan(values).all(axis=0)
+        self._labels = list(itertools.compress(columns.labels(pieces[0]), is_held))
+        self._values = values[:, is_held]
+
+    def __rich_console__(self, console: Console, options: ConsoleOptions) -> RenderResult:
+        blocks = self._upright(options.max_width)
+        if len(blocks) > 1 and self._trials == 1:
+            names = [Text("tick"), *map(Text, self._labels)]
+            sideways = [names, *map(_value_column, map(str, self._ticks), self._values)]
+            blocks = [sideways] if _width(sideways) <= options.max_width else blocks
+        for at, block in enumerate(blocks):
+            table = plain_table()
+            for heading, *_ in block:
+                table.add_column(heading, overflow="fold")
+            for row in zip(*(cells for _, *cells in block), strict=True):
+                table.add_row(*row)
+            yield from (Text(), table) if at else (table,)
+
+    def _upright(self, room: int) -> list[list[_Column]]:
+        keys = [_key_column("tick", np.tile(self._ticks, self._trials))]
+        if self._trials > 1:
+            keys.insert(0, _key_column("trial", np.arange(self._trials).repeat(len(self._ticks))))
+        blocks = [list(keys)]
+        for column in map(_value_column, self._labels, self._values.T):
+            if len(blocks[-1]) > len(keys) and _width([*blocks[-1], column]) > room:
+                blocks.append(list(keys))
+            blocks[-1].append(column)
+        return blocks
+
+
+def _width(block: list[_Column]) -> int:
+    return sum(max(cell.cell_len for cell in column) + _GAP for column in block) - _GAP
+
+
+def _key_column(heading: str, keys: NDArray[Any]) -> _Column:
+    return _aligned(heading, list(map(str, keys)), ["dim"] * len(keys))
+
+
+def _value_column(heading: str, values: NDArray[Any]) -> _Column:
+    styles = ["cyan" if value > 0 else "magenta" if value < 0 else "dim" for value in values]
+    return _aligned(heading, list(map(number, values)), styles)
+
+
+def _aligned(label: str, numbers: list[str], styles: Iterable[str]) -> _Column:
+    """Line up the decimal points, and keep the numbers under the right end of a long heading."""
+    heading, digits = Text(label), [len(re.split("[.e]", text)[0]) for text in numbers]
+    decimals = max(len(text) - count for text, count in zip(numbers, digits, strict=True))
+    point = max(*digits, heading.cell_len - decimals)
+    heading.pad_left(max(0, point - heading.cell_len))
+    cells = [" " * (point - count) + text for text, count in zip(numbers, digits, strict=True)]
+    return [heading, *map(Text, cells, styles)]

@@ -1,0 +1,60 @@
+"""Choosing how a run is shown: a table while it is small, and a summary once it is not."""
+
+from rich.console import RenderableType
+from rich.text import Text
+
+from flownet.simulation import Trace
+from flownet.view import columns
+from flownet.view.summary import Summary
+from flownet.view.table import TickTable, plain_table
+from flownet.view.text import number, printable
+
+MOST_ROWS = 64
+MOST_COLUMNS = 32
+
+
+class TraceView:
+    """Takes a run piece by piece. Print it with rich."""
+
+    def __init__(self) -> None:
+        self._latest: Trace | None = None
+        self._pieces: list[Trace] = []
+        self._summary: Summary | None = None
+
+    def add(self, piece: Trace) -> None:
+        """Take in the next ticks."""
+        self._latest = piece if piece.span else self._latest
+        if not len(piece.ticks):
+            return
+        if self._summary:
+            self._summary.add(piece)
+            return
+        self._pieces.append(piece)
+        rows = piece.trials * sum(len(kept.ticks) for kept in self._pieces)
+        width = sum(map(len, columns.holders(piece).values()))
+        if width == 0:
+            self._pieces.clear()
+        elif rows > MOST_ROWS or width > MOST_COLUMNS:
+            self._summary = Summary(self._pieces.pop(0))
+            while self._pieces:
+                self._summary.add(self._pieces.pop(0))
+
+    def __rich__(self) -> RenderableType:
+        if self._summary:
+            return self._summary
+        if self._pieces:
+            return TickTable(self._pieces)
+        return _last_outputs(self._latest) if self._latest else Text("No tick was computed.")
+
+
+def _last_outputs(trace: Trace) -> RenderableType:
+    """All that there is to show when nothing was recorded."""
+    names = trace.network.names
+    table = plain_table()
+    table.add_column("node", overflow="fold")
+    table.add_column("last output" + (" of trial 0" if trace.trials > 1 else ""), justify="right")
+    for name, value in zip(names[:MOST_COLUMNS], trace.final.flat, strict=False):
+        table.add_row(Text(printable(name)), number(value))
+    if len(names) > MOST_COLUMNS:
+        table.add_row(f"{len(names) - MOST_COLUMNS:,} more", style="dim")
+    return table

@@ -1,0 +1,39 @@
+"""Names and numbers as they are shown."""
+
+import re
+
+# Control characters, which a terminal would obey; line separators; marks that reverse the
+# direction of writing; and lone surrogates, which no encoding can write.
+_NOT_TEXT = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
+
+
+def printable(text: str) -> str:
+    r"""One line of a user's text, with anything that is not plain text spelled out.
+
+    >>> print(printable("\x1b[31mé\n"))
+    \x1b[31mé\n
+    """
+    return _NOT_TEXT.sub(lambda found: ascii(found[0])[1:-1], text)
+
+
+def printable_lines(text: str) -> str:
+    """Like `printable`, but line breaks stay."""
+    return "\n".join(map(printable, text.split("\n")))
+
+
+def number(value: float, digits: int = 6) -> str:
+    """A value to so many significant digits, or nothing for NaN.
+
+    >>> number(1.0), number(-0.0), number(2 / 3), number(float("nan"))
+    ('1', '0', '0.666667', '')
+    """
+    return f"{value + 0.0:.{digits}g}" if value == value else ""
+
+
+def counted(count: int, noun: str) -> str:
+    """A count with its noun.
+
+    >>> counted(1, "tick"), counted(2000, "tick")
+    ('1 tick', '2,000 ticks')
+    """
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
