@@ -1,0 +1,86 @@
+"""``flownet check``, ``flownet examples`` and ``flownet schema``."""
+
+import sys
+from pathlib import Path
+from typing import Annotated, cast
+
+import numpy as np
+import typer
+
+from flownet.cli import console, options
+from flownet.cli.plugins import load_plugins
+from flownet.errors import InputError, did_you_mean, quoted
+from flownet.network.structure import architecture
+from flownet.scenario import bundled, json_schema
+from flownet.view.description import heading, listing, model_counts, network_facts, total_weight
+
+
+def check(
+    file: options.File,
+    params: options.Params = None,
+    clamps: options.Clamps = None,
+    seed: options.Seed = None,
+    plugins: options.Plugins = None,
+    as_json: options.Json = False,
+) -> None:
+    """Validate a scenario and describe its network, without running it."""
+    scenario = options.load_scenario(file, params, clamps, seed, plugins)
+    network = scenario.network
+    shape = architecture(network)
+    if not as_json:
+        facts = network_facts(network, shape, scenario.params)
+        console.show(*heading(scenario.title, scenario.description), facts)
+        return
+    weight = total_weight(network)
+    console.show_json(
+        {
+            "title": scenario.title,
+            "architecture": shape,
+            "nodes": network.size,
+            "models": model_counts(network),
+            "edges": len(network.edges),
+            "total_weight": weight if np.isfinite(weight) else None,
+            "update": network.update,
+            "params": dict(scenario.params),
+            "ticks": scenario.ticks,
+            "trials": scenario.trials,
+            "seed": scenario.seed if network.is_random else None,
+        }
+    )
+
+
+def examples(
+    name: Annotated[
+        str | None, typer.Argument(metavar="[NAME]", help="Print this one's file.")
+    ] = None,
+    as_json: options.Json = False,
+) -> None:
+    """List the bundled scenarios, or print one to start from."""
+    files = bundled()
+    if name is None:
+        titles = {name: _title(path) for name, path in files.items()}
+        if as_json:
+            console.show_json(titles)
+        else:
+            console.show(listing(titles))
+            console.say("\nRun one with `flownet run NAME`; read it with `flownet examples NAME`.")
+    elif name not in files:
+        remedy = did_you_mean(name, files)
+        raise InputError(f"there is no bundled scenario {quoted(name)}", remedy=remedy)
+    elif as_json:
+        console.show_json({"name": name, "text": files[name].read_text("utf-8")})
+    else:
+        sys.stdout.buffer.write(files[name].read_bytes())
+
+
+def _title(path: Path) -> str:
+    """A bundled scenario's title, without building its network."""
+    from flownet.scenario.document import Entries, read_document
+
+    return str(cast(Entries, read_document(path))["title"])
+
+
+def schema(plugins: options.Plugins = None, as_json: options.Json = True) -> None:
+    """Print the JSON Schema of scenario files, for editors."""
+    load_plugins(plugins)
+    console.show_json(json_schema())

@@ -1,0 +1,58 @@
+"""The argument and options of every command that takes a scenario."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from flownet.api import load
+from flownet.cli.plugins import load_plugins
+from flownet.errors import InputError, quoted
+from flownet.scenario import Scenario
+
+File = Annotated[
+    str, typer.Argument(metavar="FILE", help="A scenario file, or the name of a bundled one.")
+]
+Params = Annotated[
+    list[str] | None,
+    typer.Option("--set", metavar="NAME=VALUE", help="Give one of its params another value."),
+]
+Clamps = Annotated[
+    list[str] | None,
+    typer.Option("--clamp", metavar="NODE=VALUE", help="Hold the output of a node or group."),
+]
+Seed = Annotated[
+    int | None,
+    typer.Option("--seed", metavar="N", min=0, help="The seed of the wiring and of the run."),
+]
+Plugins = Annotated[
+    list[Path] | None,
+    typer.Option("--plugin", metavar="FILE.py", help="Run a Python file that defines models."),
+]
+Json = Annotated[bool, typer.Option("--json", help="Print one JSON object.")]
+
+
+def load_scenario(
+    file: str,
+    params: list[str] | None,
+    clamps: list[str] | None,
+    seed: int | None,
+    plugins: list[Path] | None,
+) -> Scenario:
+    """The scenario as the options change it."""
+    values, held = _assignments("--set", params), _assignments("--clamp", clamps)
+    load_plugins(plugins)
+    return load(file, seed=seed, params=values, clamp=held)
+
+
+def _assignments(option: str, written: list[str] | None) -> dict[str, str]:
+    values = {}
+    for assignment in written or ():
+        name, _, value = assignment.rpartition("=")  # a node's name may hold an equals sign
+        if not name or not value:
+            raise InputError(
+                f"{option} takes a name and a value, not {quoted(assignment)}",
+                remedy=f"Write it like this: {option} name=0.5",
+            )
+        values[name] = value
+    return values

@@ -1,0 +1,73 @@
+"""Running the command line inside the test's own process, in an empty folder."""
+
+import csv
+import io
+import json
+import textwrap
+from pathlib import Path
+from typing import NamedTuple
+
+import pytest
+
+from flownet.cli import main
+
+
+class Printed(NamedTuple):
+    status: int
+    out: str
+    err: str
+
+    @property
+    def json(self):
+        return json.loads(self.out)
+
+    @property
+    def csv(self):
+        return list(csv.reader(io.StringIO(self.out)))
+
+    @property
+    def words(self):
+        return [line.split() for line in self.out.splitlines()]
+
+
+@pytest.fixture(name="cli")
+def cli_fixture(tmp_path, monkeypatch, capfd):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("COLUMNS", "80")
+
+    def call(*arguments):
+        with pytest.raises(SystemExit) as ending:
+            main([str(argument) for argument in arguments])
+        return Printed(ending.value.code, *capfd.readouterr())
+
+    return call
+
+
+def write(text, name="scenario.yaml"):
+    Path(name).write_text(textwrap.dedent(text).lstrip("\n"), "utf-8")
+    return name
+
+
+def assert_refused(printed, *phrases):
+    assert (printed.status, printed.out) == (2, "")
+    assert len(printed.err.splitlines()) <= 5
+    assert [phrase for phrase in phrases if phrase not in printed.err] == []
+
+
+# Its output at tick t is 1e100 ** (t + 1), which overflows at tick 3.
+EXPLOSION = """
+ticks: 10
+neurons:
+  y: {model: linear, initial: 1}
+edges:
+  - {from: y, to: y, weight: 1e100}
+"""
+
+# Its output at tick t is t + 1.
+COUNTER = """
+ticks: 1000
+neurons:
+  n: {model: linear, bias: 1}
+edges:
+  - {from: n, to: n}
+"""
