@@ -1,0 +1,39 @@
+# Needs only Python 3.11 or newer. Choose another interpreter with `make PYTHON=python3.13`.
+PYTHON ?= python3
+SCENARIO ?= feedback
+BIN := .venv/bin
+INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check --compile \
+	--constraint constraints.txt --editable
+
+.PHONY: run test lint bench
+
+# make run SCENARIO=yeast ARGS="--ticks 20"
+run: .venv/installed
+	$(BIN)/flownet run $(SCENARIO) $(ARGS)
+
+test: .venv/installed-dev
+	$(BIN)/python -m pytest -n 2 $(ARGS)
+
+lint: .venv/installed-dev
+	$(BIN)/ruff check
+	$(BIN)/ruff format --check
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+# make bench ARGS="--help"
+bench: .venv/installed
+	$(BIN)/python -m benchmarks $(ARGS)
+
+$(BIN)/pip:
+	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("flownet needs Python 3.11 or newer: make PYTHON=...")'
+	$(PYTHON) -m venv .venv
+
+# pip byte-compiles what it copies, but an editable package stays where it is.
+.venv/installed: pyproject.toml constraints.txt | $(BIN)/pip
+	$(INSTALL) .
+	$(BIN)/python -m compileall -q flownet
+	@touch $@
+
+.venv/installed-dev: .venv/installed
+	$(INSTALL) '.[dev]'
+	@touch $@
