@@ -5,13 +5,17 @@ user's model) and ``co-simulation`` (inside a caller's SimPy model, which sets o
 one output on every tick).
 """
 
-import math
-
 import numpy as np
 import simpy
 
 import flownet
 from benchmarks.simulators import timed
+from flownet import numerics
+
+
+@flownet.neuron_model
+def own_tanh(v, *, slope=1.0):
+    return numerics.tanh(slope * v)
 
 
 def build(workload, settings):
@@ -45,7 +49,11 @@ def build(workload, settings):
 
 def network_of(workload, own_model=False):
     """The workload as a `flownet.Network`."""
-    neuron = {"model": _own_tanh()} if own_model else _neuron(workload)
+    neuron = {"model": own_tanh} if own_model else _neuron(workload)
+    if workload.signals is not None:
+        inputs = workload.signals.shape[1]
+        models = ["input"] * inputs + [neuron["model"]] * (workload.size - inputs)
+        neuron |= {"model": models, "signal": workload.signals}
     return flownet.Network.from_arrays(
         workload.size,
         workload.source,
@@ -64,20 +72,18 @@ def _neuron(workload):
     match workload.model:
         case "threshold":
             return {"model": "step", "tie": "low"}
+        case "mixed":
+            names = workload.parameters["models"].tolist()
+            return {
+                "model": ["step" if name == "threshold" else name for name in names],
+                "tie": "low",
+            }
         case "bernoulli":
             return {"model": "stochastic"}
         case "glauber":  # between outputs of ±1 the energy gap is twice the net input
             temperature = workload.parameters["temperature"] / 2
             return {"model": "stochastic", "low": -1, "temperature": temperature}
     return {"model": workload.model, **workload.parameters}
-
-
-def _own_tanh():
-    @flownet.neuron_model
-    def own_tanh(v, *, slope=1.0):
-        return math.tanh(slope * v)
-
-    return own_tanh
 
 
 def _co_simulation(network, workload, options):

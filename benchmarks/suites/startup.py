@@ -1,10 +1,12 @@
 """How long a user waits for a first result, as whole processes."""
 
+import compileall
 import os
 import subprocess
 import sys
 import tempfile
 
+import flownet
 from benchmarks.report import Table, at_most, figure
 from benchmarks.simulators import timed
 from benchmarks.suites import chosen
@@ -34,6 +36,7 @@ CASES = {"warm": warm, "first-compiled": first_compiled}
 
 
 def measure(options):
+    compileall.compile_dir(flownet.__path__[0], quiet=1)  # as in an installed package
     table = Table("Start-up", ["command", "time", "target", "verdict"])
     for _, case in chosen(CASES, options):
         case(options, table)
