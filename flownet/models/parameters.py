@@ -86,7 +86,7 @@ class Parameter:
                 remedy="Give one value, or a list with one for each node.",
                 key=name,
             )
-        return np.broadcast_to(values.copy(), count)
+        return np.broadcast_to(values + 0.0, count)  # a copy, and without negative zeros
 
     def numbers(self, name: str, value: Any) -> Floats:
         """Check numbers of any shape."""
@@ -163,3 +163,12 @@ BIAS = Parameter(0.0)
 NOISE = Parameter(0.0, low=0)
 LEAK = Parameter(1.0, low=0, high=1)
 CLAMP = Parameter(math.nan)
+
+
+def whole_number(name: str, value: Any, low: int, high: int) -> int:
+    """Check a count, such as a number of ticks."""
+    if type(value) is int and low <= value <= high:
+        return value
+    if is_sequence(value) or isinstance(value, bool):
+        raise InputError(f"{name} must be a whole number, not {quoted(value)}", key=name)
+    return int(Parameter(low=low, high=high, whole=True).numbers(name, value))

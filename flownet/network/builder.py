@@ -19,7 +19,7 @@ from flownet.network import seeds
 from flownet.network.edges import Edges, Ints, row_starts, summing_order
 from flownet.network.names import Indices, Names
 from flownet.network.network import Network
-from flownet.network.nodes import Initial, checked_column, merged, require_parameters
+from flownet.network.nodes import Initial, checked_column, generator_nodes, merged, require_parameters
 from flownet.network.schedule import UPDATES, find_levels
 
 DELAY = Parameter(1.0, low=0, high=MOST_DELAY, whole=True)
@@ -152,13 +152,15 @@ class NetworkBuilder:
             raise InputError("the network has no nodes", remedy="Declare at least one neuron.")
         is_input = np.frombuffer(bytes(self._is_input), bool)
         edges, edge_attributes = self._sorted_edges()
+        populations = tuple(merged(model, parts) for model, parts in self._parts.items())
+        generators = generator_nodes(populations)
         return Network(
             self.names,
-            tuple(merged(model, parts) for model, parts in self._parts.items()),
+            populations,
             edges,
             self._initial_outputs(),
             is_input,
-            find_levels(edges, self.update, is_input, self.names.names),
+            find_levels(edges, self.update, is_input, generators, self.names.names),
             self.update,
             self.seed,
             self._was_drawn,

@@ -177,9 +177,17 @@ class Network:
         """The indices of a name, group, range (``res.0..9``), glob or list of these."""
         return self._names.select(choice)
 
-    def fingerprints(self, nodes: Indices) -> NDArray[np.uint64]:
+    def locate(self, node: int) -> tuple[int, int]:
+        """The number of a node's population, and its place in it."""
+        for number, population in enumerate(self.populations):
+            place = int(population.nodes.searchsorted(node))
+            if place < len(population.nodes) and population.nodes[place] == node:
+                return number, place
+        raise IndexError(node)
+
+    def fingerprints(self, nodes: Indices | Sequence[int]) -> NDArray[np.uint64]:
         """The hashes of nodes' names, which their random draws depend on."""
-        return fingerprints(map(self._names.names.__getitem__, nodes.tolist()))
+        return fingerprints(map(self._names.names.__getitem__, np.asarray(nodes).tolist()))
 
     def parameter(self, name: str, missing: float = np.nan) -> Floats:
         """A numeric parameter of every node, with ``missing`` where a model has none."""
@@ -206,6 +214,12 @@ class Network:
                 continue
             columns = {}
             for name, value in parameters.items():
+                if model.is_process and name in model.arguments:
+                    raise InputError(
+                        f"{name} was passed to a generator at its start, and cannot be set",
+                        remedy="Pass it an object that you can change, or send it a signal.",
+                        key=name,
+                    )
                 if is_sequence(value) and not chosen.all() and len(value) == len(nodes):
                     value = [value[k] for k in np.flatnonzero(chosen)]
                 stream = partial(seeds.stream, self.seed, "set", self.names[nodes[chosen][0]], name)

@@ -47,6 +47,12 @@ class Population:
         return np.unique(np.concatenate(found)).astype(np.float64)
 
 
+def generator_nodes(populations: Sequence[Population]) -> Indices:
+    """The nodes that are SimPy generators, in the order declared."""
+    found = [population.nodes for population in populations if population.model.is_process]
+    return np.sort(np.concatenate([np.empty(0, np.intp), *found]))
+
+
 def checked_column(
     model: Model, name: str, value: Any, count: int, stream: Callable[[], np.random.Generator]
 ) -> Column:

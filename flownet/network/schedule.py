@@ -25,21 +25,20 @@ class CycleError(InputError):
 def edge_lags(
     update: str, is_input: NDArray[np.bool_], source: Ints, target: Ints, delay: Ints
 ) -> Ints:
-    """How many ticks old the output on each edge is.
-
-    That is its delay, except that under ``sequential`` an earlier neuron has had its turn.
-    """
-    if update != "sequential":
+    """Each edge's delay, but 0 where turn-taking lets it carry its source's latest output."""
+    if update == "synchronous":
         return delay
-    lags: Ints = delay - ((delay == 1) & (source < target) & ~is_input[source])
+    may_be_earlier = source < target if update == "sequential" else source != target
+    lags: Ints = delay - ((delay == 1) & may_be_earlier & ~is_input[source])
     return lags
 
 
 def find_levels(
-    edges: Edges, update: str, is_input: NDArray[np.bool_], names: Sequence[str]
+    edges: Edges, update: str, is_input: NDArray[np.bool_], generators: Ints, names: Sequence[str]
 ) -> Ints:
     """Each node's level: 0, or one above the highest node whose new output it reads.
 
+    Under ``sequential``, generator neurons also keep their order, since they can have effects.
     Under ``random``, where the order changes, the inputs are level 0 and the neurons level 1.
     """
     has_instant = not compact(edges.delay).all()
@@ -52,6 +51,8 @@ def find_levels(
         return levels
     instant = edge_lags(update, is_input, edges.source, edges.target, edges.delay) == 0
     source, target = edges.source[instant], edges.target[instant]
+    if update == "sequential":
+        source, target = np.r_[source, generators[:-1]], np.r_[target, generators[1:]]
     starts = row_starts(source, len(names))
     followers = target[np.argsort(source, kind="stable")]
     waiting = np.bincount(target, minlength=len(names))

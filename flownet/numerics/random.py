@@ -44,10 +44,15 @@ def stream_key(seed: int, purpose: Purpose) -> int:
     return int(fingerprints([f"{seed}/{purpose}"])[0])
 
 
+def wide_product(a: int, b: Word) -> Word:
+    """All 64 bits of the product of two 32-bit words, which a signed product would overflow."""
+    return a * b
+
+
 def philox(a: Word, b: Word, c: Word, d: Word, key_a: int, key_b: int) -> tuple[Word, ...]:
     """Four random 32-bit words from a counter of four and a key of two."""
     for _ in range(10):
-        first, second = 0xD2511F53 * a, 0xCD9E8D57 * c
+        first, second = wide_product(0xD2511F53, a), wide_product(0xCD9E8D57, c)
         a, b, c, d = (
             ((second >> 32) ^ b ^ key_a) & _LOW,
             second & _LOW,

@@ -1,0 +1,1 @@
+"""Two ways to compute the tick rule, and the state that passes between them."""

@@ -1,0 +1,71 @@
+"""Telling which neuron stopped a run, and why, in the same words on both engines."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+from flownet.engine.cell import Draws, bind, callable_rule
+from flownet.engine.state import Setup, State
+from flownet.errors import RunError, quoted
+from flownet.numerics.random import Purpose
+
+_TAME = "Lower the weights on its loops or use a bounded model. The ticks before it are kept."
+
+
+class Suspect(NamedTuple):
+    """A node with a value that is not finite. That may be the fault of a node before it."""
+
+    node: int
+    net_input: float
+    output: float
+    hidden: Sequence[float]
+
+
+def run_error(setup: Setup, node: int, tick: int, trial: int, cause: str, remedy: str) -> RunError:
+    """An error that names the node, tick and trial."""
+    name = setup.network.names[node]
+    kind = "input" if setup.network.is_input[node] else "neuron"
+    error = RunError(f"{kind} {quoted(name)} at tick {tick}, trial {trial}: {cause}", remedy=remedy)
+    error.node, error.tick, error.trial = name, tick, trial
+    return error
+
+
+def blame(setup: Setup, before: State, trial: int, suspects: Iterable[Suspect]) -> RunError:
+    """The error of the first suspect in the order of the tick that followed ``before``."""
+    network, draws = setup.network, Draws(setup, trial)
+
+    def turn(suspect: Suspect) -> tuple[float, ...]:
+        is_drawn = network.update == "random" and not network.is_input[suspect.node]
+        draw = draws.of(suspect.node, Purpose.TURN)(before.tick) if is_drawn else 0.0
+        return network.levels[suspect.node], draw, suspect.node
+
+    node, v, output, hidden = min(suspects, key=turn)
+    number, place = network.locate(node)
+    model, columns = network.populations[number].model, network.populations[number].columns
+
+    def error(cause: str, remedy: str) -> RunError:
+        return run_error(setup, node, before.tick, trial, cause, remedy)
+
+    if not math.isfinite(v):
+        return error(f"its net input {_fate(v)}", _TAME)
+    if not model.is_portable and not model.is_process:
+        # Compiled loops turn an exception into NaN, so call the model again to see it.
+        values = {name: column[place] for name, column in columns.items()}
+        last, old = before.history[trial, -1, node], before.hidden[number][trial, :, place]
+        try:
+            bind(model, callable_rule(model), values, draws, node)(v, before.tick, 0.0, last, old)
+        except Exception as raised:
+            failure = error(f"the model {quoted(model.name)} raised {raised!r}", "")
+            failure.__cause__ = raised
+            return failure
+    if math.isnan(output) and model.no_output:
+        return error(f"its net input is {v:.15g}, and {model.no_output}", "")
+    values = {"output": output, **dict(zip(model.state, hidden, strict=True))}
+    name = next(name for name, value in values.items() if not math.isfinite(value))
+    return error(f"its {name} {_fate(values[name])}", _TAME)
+
+
+def _fate(value: float) -> str:
+    return "became NaN" if math.isnan(value) else "overflowed"

@@ -1,0 +1,107 @@
+"""What an engine is given: a network, the controls on it, and the state to go on from."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from flownet.models.parameters import Floats
+from flownet.network import Network
+
+
+@dataclass(frozen=True, eq=False)
+class State:
+    """Everything that the next tick depends on, in a form that belongs to neither engine.
+
+    Attributes
+    ----------
+    tick
+        The tick that is computed next.
+    history
+        Outputs as ``[trial, tick, node]`` back to the longest delay, oldest first.
+    hidden
+        For each population, its state variables as ``[trial, variable, member]``.
+    """
+
+    tick: int
+    history: Floats
+    hidden: tuple[Floats, ...]
+
+    @staticmethod
+    def before_tick_zero(network: Network, seed: int, trials: int) -> State:
+        """The initial outputs, with knock-outs applied, and each model's starting state."""
+        outputs = network.initial.outputs(seed, trials, network.fingerprints) + 0.0
+        clamp = network.parameter("clamp")
+        np.copyto(outputs, clamp, where=~np.isnan(clamp))
+        starts = (p.model.starting_state(p.columns, len(p.nodes)) for p in network.populations)
+        return State(
+            0,
+            np.broadcast_to(outputs[:, None], (trials, network.edges.depth, network.size)),
+            tuple(np.broadcast_to(start + 0.0, (trials, *start.shape)) for start in starts),
+        )
+
+
+@dataclass(eq=False)
+class Controls:
+    """What overrides each node's model. Engines read these arrays in place on every tick.
+
+    Attributes
+    ----------
+    clamp, held
+        The value at which a node is clamped or an input held, or NaN.
+    fed
+        The node whose last output an input repeats, or −1.
+    pulse
+        What is added to an input on the next tick.
+    touched
+        The nodes that have ever been overridden. Engines look at no others.
+    """
+
+    clamp: Floats
+    held: Floats
+    fed: NDArray[np.int64]
+    pulse: Floats
+    touched: NDArray[np.bool_]
+
+    @staticmethod
+    def of(network: Network) -> Controls:
+        """The controls before tick 0: only the network's knock-outs."""
+        clamp, size = network.parameter("clamp"), network.size
+        return Controls(
+            clamp, np.full(size, np.nan), np.full(size, -1), np.zeros(size), ~np.isnan(clamp)
+        )
+
+    def overwrite(self, other: Controls) -> None:
+        """Take another's values, in place."""
+        self.clamp[:], self.held[:] = other.clamp, other.held
+        self.fed[:], self.pulse[:] = other.fed, other.pulse
+        self.touched |= other.touched
+
+
+@dataclass(eq=False)
+class Setup:
+    """What a simulation shares with its engine. The engine is told of each change."""
+
+    network: Network
+    seed: int
+    trials: int
+    controls: Controls
+
+    def is_unit(self, past: Floats) -> NDArray[np.bool_]:
+        """The nodes whose outputs were only −1, 0 or 1 in ``past`` and will stay so."""
+        unit = np.zeros(self.network.size, bool)
+        for population in self.network.populations:
+            if (levels := population.levels()) is not None and is_unit(levels).all():
+                nodes = population.nodes
+                unit[nodes] = is_unit(past[..., nodes]).reshape(-1, len(nodes)).all(axis=0)
+        clamp, driven = self.controls.clamp, self.controls.touched & self.network.is_input
+        unit &= (np.isnan(clamp) | is_unit(clamp)) & ~driven
+        return unit
+
+
+def is_unit(values: Floats) -> NDArray[np.bool_]:
+    """Which values are −1, 0 or 1."""
+    unit: NDArray[np.bool_] = values == np.sign(values)
+    return unit

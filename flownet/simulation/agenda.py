@@ -1,0 +1,68 @@
+"""What is known to be due at a later tick: scenario events, and the end of input data."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterable, Iterator
+
+from flownet.engine.state import Setup
+from flownet.errors import InputError, quoted
+from flownet.limits import MOST_TICKS
+from flownet.models import signals
+from flownet.models.parameters import whole_number
+from flownet.network import Network
+from flownet.simulation.interventions import Intervention
+
+Event = tuple[int, Intervention]
+
+
+class Agenda:
+    """``done`` counts the events that have acted."""
+
+    def __init__(self, events: Iterable[Event], network: Network) -> None:
+        checked = ((whole_number("at", at, 0, MOST_TICKS), change) for at, change in events)
+        self._events = sorted(checked, key=lambda event: event[0])
+        self.done = 0
+        self._data_ends = sorted(
+            (len(values), int(node))
+            for population in network.populations
+            if population.model is signals.SERIES
+            for node, values, after in zip(
+                population.nodes, population.columns["values"], population.columns["after"], strict=True
+            )
+            if after == signals.ERROR
+        )
+
+    @property
+    def has_events(self) -> bool:
+        """Whether any event is still to come."""
+        return self.done < len(self._events)
+
+    def due(self, tick: int) -> Iterator[Intervention]:
+        """The events that act just before this tick, in the order written."""
+        while self.has_events and self._events[self.done][0] <= tick:
+            yield self._events[self.done][1]
+            self.done += 1
+
+    def next_stop(self, setup: Setup) -> int:
+        """The first tick that cannot be computed without looking at the agenda."""
+        event = self._events[self.done][0] if self.has_events else MOST_TICKS
+        return min(event, self._first_to_end(setup)[0])
+
+    def require_data(self, setup: Setup, tick: int) -> None:
+        """Refuse to go as far as a tick for which an input has no value."""
+        length, node = self._first_to_end(setup)
+        if tick >= length:
+            raise InputError(
+                f"the input {quoted(setup.network.names[node])} has {length:,} values, "
+                f"and the run needs {tick + 1:,}",
+                remedy="Run fewer ticks, or say what follows with after: zero, hold or repeat.",
+            )
+
+    def _first_to_end(self, setup: Setup) -> tuple[int, int]:
+        controls = setup.controls
+        for length, node in self._data_ends:
+            is_set = not (math.isnan(controls.clamp[node]) and math.isnan(controls.held[node]))
+            if not is_set and controls.fed[node] < 0:
+                return length, node
+        return MOST_TICKS, -1

@@ -1,0 +1,117 @@
+"""Neurons that are SimPy generators, living in the simulation's environment."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Generator, Hashable, Iterator
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import simpy
+
+from flownet.engine.failure import run_error
+from flownet.engine.interface import Engine
+from flownet.engine.state import Setup
+from flownet.errors import quoted
+from flownet.network import seeds
+
+
+class Neuron:
+    """What a `neuron_process` generator is given.
+
+    Attributes
+    ----------
+    env
+        The SimPy environment, which is the caller's if there is one.
+    node, name, trial
+        Which neuron this is.
+    output
+        What the node puts out on each turn. It starts as its ``initial``. Assign to it.
+    net_input, tick
+        Those of its latest turn, whether or not it was waiting for it.
+    """
+
+    def __init__(
+        self, env: simpy.Environment, node: Hashable, trial: int, seed: int, output: float
+    ) -> None:
+        self.env, self.node, self.name, self.trial = env, node, str(node), trial
+        self.output = output
+        self.net_input, self.tick = 0.0, -1
+        self._seed = seed
+        self._next_input: simpy.Event | None = None
+        self._failure: BaseException | None = None
+
+    def next_input(self) -> simpy.Event:
+        """An event at this neuron's next turn, whose value is the net input.
+
+        The output that the generator sets before it waits again is that tick's.
+        """
+        self._next_input = self._next_input or self.env.event()
+        return self._next_input
+
+    @cached_property
+    def rng(self) -> np.random.Generator:
+        """Random numbers that depend only on the seed, the trial and this neuron's name."""
+        return seeds.stream(self._seed, "process", self.name, self.trial)
+
+    def _live(self, behaviour: Generator[Any, Any, Any]) -> Generator[Any, Any, None]:
+        try:
+            yield from behaviour
+        except Exception as error:  # raised at its turn, where the tick is known
+            self._failure = error
+        except KeyboardInterrupt as interrupt:
+            self._failure = interrupt
+            raise
+
+
+class Generators:
+    """Starts every generator neuron, and answers an engine's questions to them."""
+
+    def __init__(self, env: simpy.Environment, setup: Setup, outputs: Any) -> None:
+        self._setup = setup
+        self._neurons: dict[tuple[int, int], Neuron] = {}
+        self._behaviours = []
+        network = setup.network
+        for population in (p for p in network.populations if p.model.is_process):
+            model, columns = population.model, population.columns
+            for trial, place in np.ndindex(setup.trials, len(population.nodes)):
+                node = int(population.nodes[place])
+                neuron = Neuron(env, network.nodes[node], trial, setup.seed, outputs.item(trial, node))
+                values = (columns[name].item(place) for name in model.arguments)
+                self._behaviours.append(model.rule(neuron, *values))
+                self._neurons[trial, node] = neuron
+                env.process(neuron._live(self._behaviours[-1]))
+
+    def stop(self) -> None:
+        """End every generator."""
+        for behaviour in self._behaviours:
+            behaviour.close()
+
+    def tick(self, engine: Engine) -> Iterator[None]:
+        """Compute one tick. After each step of this, ordinary SimPy events must get to run."""
+        tick, conversation = engine.tick, engine.converse()
+        question = next(conversation, None)
+        while question is not None:
+            trial, node, net_input = question
+            neuron = self._neurons[trial, node]
+            if math.isnan(self._setup.controls.clamp[node]):
+                neuron.net_input, neuron.tick = net_input, tick
+                waiting, neuron._next_input = neuron._next_input, None
+                if waiting is not None:
+                    waiting.succeed(net_input)
+                    yield
+            output = self._output(neuron, node, tick)
+            try:
+                question = conversation.send(output)
+            except StopIteration:
+                return
+
+    def _output(self, neuron: Neuron, node: int, tick: int) -> float:
+        if neuron._failure is not None:
+            cause = f"its generator raised {neuron._failure!r}"
+            raise run_error(self._setup, node, tick, neuron.trial, cause, "") from neuron._failure
+        if not isinstance(neuron.output, int | float | np.number | np.bool_):
+            cause = f"its generator set the output {quoted(neuron.output)}"
+            raise run_error(self._setup, node, tick, neuron.trial, cause, "Assign a number.")
+        return float(neuron.output)

@@ -1,0 +1,316 @@
+"""A network in motion: run it, steer it, or let it live in a SimPy model."""
+
+from __future__ import annotations
+
+import math
+import time
+from collections.abc import Iterable, Iterator
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import simpy
+
+from flownet.engine.choice import ENGINES
+from flownet.engine.interrupts import deferred_interrupt
+from flownet.engine.state import Controls, Setup
+from flownet.errors import FlownetError, InputError, did_you_mean, quoted
+from flownet.limits import MOST_TICKS, MOST_TRIALS, require_memory
+from flownet.models.parameters import NUMBER, whole_number
+from flownet.network import Network, seeds
+from flownet.simulation import interventions
+from flownet.simulation.agenda import Agenda, Event
+from flownet.simulation.clock import Clock
+from flownet.simulation.generators import Generators
+from flownet.simulation.runner import Runner, Snapshot
+from flownet.simulation.trace import Trace
+from flownet.simulation.waiters import Waiters
+from flownet.store.record import Record, Selection
+
+if TYPE_CHECKING:
+    import networkx as nx
+
+__all__ = ["Simulation", "Snapshot"]
+
+
+class Simulation:
+    """A network with a state, which goes on from where it stands.
+
+    Parameters
+    ----------
+    network
+        A `Network`, or a networkx graph to make one of.
+    seed
+        Decides noise, firing, random inputs and random initial outputs. Default: the network's.
+    trials
+        How many independent copies run side by side. Trial k does not depend on their number.
+    record
+        A choice of nodes (default all, ``[]`` none), a `Record`, or a mapping of its attributes.
+    engine
+        ``"process"``, ``"compiled"`` or ``"auto"``. The bits are the same.
+    threads
+        An upper limit. Default: one for each core, used where that pays.
+    env, dt
+        A SimPy environment whose clock drives the ticks, one every ``dt`` from now on.
+    events
+        Pairs of a tick and an `Intervention` that acts just before it.
+
+    Examples
+    --------
+    >>> sim = Simulation(Network.from_arrays(1, [0], [0], weight=0.5, model="linear", initial=8))
+    >>> sim.run(2)[0]
+    array([4., 2.])
+    >>> sim.set(0, bias=1)
+    >>> sim.run(2)[0]
+    array([2., 2.])
+    """
+
+    def __init__(
+        self,
+        network: Network | nx.Graph,
+        *,
+        seed: int | None = None,
+        trials: int | None = None,
+        record: Any = None,
+        engine: str = "auto",
+        threads: int | None = None,
+        env: simpy.Environment | None = None,
+        dt: float = 1,
+        events: Iterable[Event] = (),
+    ) -> None:
+        if not isinstance(network, Network):
+            network = Network.from_graph(network, seed=seed)
+        if engine not in ENGINES:
+            remedy = did_you_mean(str(engine), ENGINES)
+            raise InputError(f"there is no engine {quoted(engine)}", remedy=remedy, key="engine")
+        if env is not None and not isinstance(env, simpy.Environment):
+            raise InputError(f"env must be a simpy.Environment, not {quoted(env)}", key="env")
+        self.dt = NUMBER.column("dt", dt, 1).item()
+        if self.dt <= 0:
+            raise InputError(f"dt must be above 0, not {quoted(dt)}", key="dt")
+        self.seed = network.seed if seed is None else seeds.checked_seed(seed)
+        self.trials = _checked_trials(trials, network)
+        self._setup = Setup(network, self.seed, self.trials, Controls.of(network))
+        self._runner = Runner(
+            self._setup,
+            Selection(Record.of(record), network),
+            Agenda(events, network),
+            engine,
+            None if threads is None else whole_number("threads", threads, 1, 2**20),
+        )
+        self._index = network.index
+        self._is_guest = env is not None
+        self._clock: Clock | None = None
+        self._has_generators = any(p.model.is_process for p in network.populations)
+        if env is not None:
+            self._join(env)
+        elif engine != "auto":
+            self._runner.expect(0)
+
+    def __repr__(self) -> str:
+        return f"<Simulation at tick {self.tick:,} of {self.network!r}>"
+
+    @property
+    def network(self) -> Network:
+        """The network, with its parameters as they are now."""
+        return self._setup.network
+
+    @property
+    def tick(self) -> int:
+        """The tick that is computed next, which is the number of ticks done."""
+        return self._runner.engine.tick
+
+    @property
+    def engine(self) -> str:
+        """The engine in use: ``"process"`` or ``"compiled"``."""
+        return self._runner.engine.name
+
+    @property
+    def trace(self) -> Trace:
+        """The record so far in a caller's environment, or else that of the latest run."""
+        return self._runner.recorder.trace(self._runner.engine)
+
+    @property
+    def env(self) -> simpy.Environment:
+        """The caller's environment, or else one of its own that `run` advances."""
+        return (self._clock or self._start_clock(simpy.Environment(self.tick * self.dt))).env
+
+    def __getitem__(self, choice: Any) -> Any:
+        """The latest output of a node or a choice of nodes, by trial if there are several."""
+        node = None if isinstance(choice, list) else self._index.get(str(choice))
+        if node is not None and self.trials == 1:
+            return self._runner.engine.output(node)
+        outputs = self._runner.engine.outputs()
+        outputs = outputs[:, self.network.select(choice) if node is None else node]
+        return outputs[0] if self.trials == 1 else outputs
+
+    def run(self, ticks: int) -> Trace:
+        """Compute that many more ticks and give their trace.
+
+        After Ctrl-C or a `RunError`, `trace` holds the finished ticks and the run can go on.
+        """
+        stop = self._plan(ticks)
+        with deferred_interrupt() as interrupts:
+            self._record_until(stop, interrupts)
+        return self.trace
+
+    def stream(self, ticks: int) -> Iterator[Trace]:
+        """Like `run`, but as consecutive traces of about 50 ms, so that memory stays flat.
+
+        The finished ticks are given before Ctrl-C or a `RunError` is raised.
+        """
+        return self._pieces(self._plan(ticks))
+
+    def set_input(self, name: Any, value: Any) -> None:
+        """Hold inputs at a value from the next tick on, until `release`."""
+        controls = self._setup.controls
+        node = None if isinstance(name, list) else self._index.get(str(name))
+        # A controller does this on every tick, so spare it the general checks.
+        is_plain = node is not None and isinstance(value, float | int) and abs(value) < 1e308
+        if is_plain and not math.isnan(controls.held[node]) and self._runner.is_between_ticks:
+            controls.held[node] = value
+        else:
+            self._runner.intervene(interventions.hold(self.network, name, value))
+
+    def pulse(self, name: Any, value: Any = 1) -> None:
+        """Add to inputs for the next tick only."""
+        self._runner.intervene(interventions.pulse(self.network, name, value))
+
+    def clamp(self, name: Any, value: Any) -> None:
+        """Replace nodes' outputs from the next tick on, and freeze their hidden state."""
+        self._runner.intervene(interventions.clamp(self.network, name, value))
+
+    def feed(self, name: Any, source: Any) -> None:
+        """Close a loop: inputs repeat the source's output of the tick before, until `release`."""
+        self._runner.intervene(interventions.feed(self.network, name, source))
+
+    def release(self, name: Any) -> None:
+        """End a `clamp`, `set_input` or `feed`."""
+        self._runner.intervene(interventions.release(self.network, name))
+
+    def set(self, name: Any, /, **parameters: Any) -> None:
+        """Change parameters from the next tick on: one value, one per node or a distribution."""
+        self._runner.intervene(interventions.change(self.network, name, parameters))
+
+    def snapshot(self) -> Snapshot:
+        """The present moment, for `restore`."""
+        if self._has_generators:
+            raise InputError(
+                "a network with a generator neuron cannot be snapshotted",
+                remedy="Write the neuron with @flownet.neuron_model and declared state.",
+            )
+        return self._runner.snapshot(self._runner.agenda)
+
+    def restore(self, snapshot: Snapshot) -> None:
+        """Go back to a snapshot of this network. A SimPy clock is not turned back."""
+        is_snapshot = isinstance(snapshot, Snapshot)
+        if not is_snapshot or snapshot.network.edges is not self.network.edges:
+            raise InputError("restore needs a snapshot of a simulation of this same Network")
+        if (trials := len(snapshot.state.history)) != self.trials:
+            raise InputError(f"the snapshot has {trials} trials, and the simulation {self.trials}")
+        self._runner.restore(snapshot, self._runner.agenda)
+
+    def reset(self) -> None:
+        """Go back to before tick 0, and forget every intervention."""
+        if not self._runner.is_between_ticks:
+            raise InputError("a simulation cannot be reset in the middle of a tick")
+        self._runner.restore(self._runner.origin, self._runner.agenda)
+        if self._runner.generators:
+            self._runner.generators.stop()
+            self._start_generators(self.env)
+
+    def next_tick(self) -> simpy.Event:
+        """An event just after the next tick. Its value is that tick."""
+        return self._waiters.next_tick()
+
+    def fires(self, name: Any, above: float = 0, rising: bool = False) -> simpy.Event:
+        """An event just after the next tick at which a chosen node's output is above a level.
+
+        With ``rising``, it must not have been so on the tick before. The value is the tick.
+        """
+        node = None if isinstance(name, list) else self._index.get(str(name))
+        nodes = tuple(self.network.select(name).tolist()) if node is None else (node,)
+        if not (isinstance(above, float | int) and abs(above) < 1e308):
+            above = NUMBER.column("above", above, 1).item()
+        return self._waiters.fires(self._runner.engine, nodes, above, bool(rising))
+
+    @property
+    def _waiters(self) -> Waiters:
+        if self._runner.waiters is None:
+            self._runner.waiters = Waiters(self.env, self.trials)
+        return self._runner.waiters
+
+    def _join(self, env: simpy.Environment) -> None:
+        # Start the engine and make its inputs ready to be driven, so that no tick waits for that.
+        self._setup.controls.touched |= self.network.is_input
+        self._runner.expect(MOST_TICKS).touch(np.flatnonzero(self.network.is_input))
+        if isinstance(env, simpy.RealtimeEnvironment) and env.now == env.env_start:
+            env.sync()
+        self._start_clock(env)
+
+    def _start_clock(self, env: simpy.Environment) -> Clock:
+        self._clock = Clock(env, self.dt, self._runner.tick)
+        if self._has_generators:
+            self._start_generators(env)
+        return self._clock
+
+    def _start_generators(self, env: simpy.Environment) -> None:
+        self._runner.generators = Generators(env, self._setup, self._runner.engine.outputs())
+
+    def _plan(self, ticks: int) -> int:
+        """Check a run's length, choose its engine, and give the tick at which it stops."""
+        if self._is_guest:
+            raise InputError(
+                "this simulation ticks on the caller's clock",
+                remedy="Call env.run(until=…), then read sim.trace.",
+            )
+        ticks = whole_number("ticks", ticks, 0, MOST_TICKS)
+        stop = self._runner.expect(ticks).tick + ticks
+        if ticks and not self._runner.agenda.has_events and self._clock is None:
+            self._runner.agenda.require_data(self._setup, stop - 1)
+        return stop
+
+    def _record_until(self, stop: int, interrupts: list[int]) -> None:
+        runner = self._runner
+        engine = runner.engine
+        runner.recorder.begin(engine, stop)
+        if self._clock is None and not self._has_generators:
+            runner.advance(stop, interrupts)
+            return
+        env, start, started = self.env, engine.tick, time.perf_counter()
+        while engine.tick < stop and not (interrupts and runner.is_between_ticks):
+            env.step()
+        while engine.tick == stop > start and env.peek() == env.now:  # those who waited for it
+            env.step()
+        runner.pace(engine.tick - start, time.perf_counter() - started)
+
+    def _pieces(self, stop: int) -> Iterator[Trace]:
+        runner = self._runner
+        while (start := self.tick) < stop:
+            length = min(stop - start, runner.slice, runner.recorder.ticks_within())
+            try:
+                with deferred_interrupt() as interrupts:
+                    self._record_until(start + length, interrupts)
+            except (KeyboardInterrupt, FlownetError):
+                if self.tick > start:
+                    yield self.trace
+                raise
+            yield self.trace
+
+
+def _checked_trials(trials: int | None, network: Network) -> int:
+    given = network.initial.trials
+    trials = given or 1 if trials is None else whole_number("trials", trials, 1, MOST_TRIALS)
+    if given is not None and trials > given:
+        raise InputError(
+            f"initial has rows for {given:,} trials, not for {trials:,}",
+            remedy="Give it a row for each trial, or one for all.",
+            key="trials",
+        )
+    # The compiled engine keeps the past twice over, and a copy to go back to.
+    rows = 4 * (network.edges.depth + 1) + 3 * max(len(p.model.state) for p in network.populations)
+    require_memory(
+        8.0 * trials * network.size * rows,
+        f"{trials:,} trials of {network.size:,} nodes with delays up to {network.edges.depth:,}",
+        "Use fewer trials or nodes, or shorten the longest delay.",
+    )
+    return trials

@@ -1,0 +1,113 @@
+"""What to record."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, fields
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from flownet.engine.interface import Tape, Track
+from flownet.errors import InputError, did_you_mean, quoted
+from flownet.limits import MOST_TICKS, require_memory
+from flownet.models.parameters import whole_number
+from flownet.network import Network
+from flownet.network.names import Indices
+
+
+@dataclass(frozen=True)
+class Record:
+    """What a run records. The last outputs of all nodes are kept in any case.
+
+    Attributes
+    ----------
+    nodes
+        A choice of nodes: None for all, ``[]`` for none.
+    every, start
+        The ticks ``start``, ``start + every`` … are recorded.
+    variables
+        ``"output"``, ``"net_input"``, or a model's hidden state such as ``"potential"``.
+    """
+
+    nodes: Any = None
+    every: int = 1
+    start: int = 0
+    variables: Sequence[str] = ("output",)
+
+    @staticmethod
+    def of(value: Any) -> Record:
+        """A Record from itself, a mapping of its attributes, or a choice of nodes."""
+        if isinstance(value, bool):
+            return Record(None if value else [])
+        if not isinstance(value, Mapping):
+            return value if isinstance(value, Record) else Record(value)
+        known = [field.name for field in fields(Record)]
+        for key in value.keys() - set(known):
+            raise InputError(
+                f"record has no key {quoted(key)}", remedy=did_you_mean(str(key), known), key=key
+            )
+        return Record(**value)
+
+
+class Selection:
+    """A Record checked against a network.
+
+    Attributes
+    ----------
+    nodes
+        The recorded nodes, in the order chosen.
+    holders
+        For each variable, those of them that have it.
+    """
+
+    def __init__(self, record: Record, network: Network) -> None:
+        self.every = whole_number("every", record.every, 1, MOST_TICKS)
+        self.start = whole_number("start", record.start, 0, MOST_TICKS)
+        self.nodes = np.arange(network.size) if record.nodes is None else network.select(record.nodes)
+        owners = {"output": np.ones(network.size, bool), "net_input": ~network.is_input}
+        for population in network.populations:
+            for variable in population.model.state:
+                owners.setdefault(variable, np.zeros(network.size, bool))[population.nodes] = True
+        variables = [record.variables] if isinstance(record.variables, str) else record.variables
+        self.holders: dict[str, Indices] = {}
+        for variable in variables:
+            if variable not in owners:
+                raise InputError(
+                    f"no node has a variable {quoted(variable)} to record",
+                    remedy=did_you_mean(str(variable), owners),
+                    key="variables",
+                )
+            self.holders[variable] = self.nodes[owners[variable][self.nodes]]
+
+    def ticks_in(self, start: int, stop: int) -> range:
+        """The recorded ticks from ``start`` up to ``stop``."""
+        first = max(self.start, start + (self.start - start) % self.every)
+        return range(first, max(first, stop), self.every)
+
+    def bytes_per_tick(self, trials: int) -> float:
+        """An upper bound on the memory that recording takes."""
+        return 8 * trials * sum(map(len, self.holders.values())) / self.every
+
+    def tape(self, start: int, stop: int, trials: int, is_unit: NDArray[np.bool_]) -> Tape:
+        """An empty tape for these ticks. Outputs that are only −1, 0 or 1 take a byte each."""
+        ticks = self.ticks_in(start, stop)
+        parts: list[tuple[str, Indices, np.dtype[Any]]] = []
+        for variable, nodes in self.holders.items():
+            narrow = is_unit[nodes] & (variable == "output")
+            parts.append((variable, nodes[~narrow], np.dtype(np.float64)))
+            parts.append((variable, nodes[narrow], np.dtype(np.int8)))
+        require_memory(
+            trials * len(ticks) * sum(len(nodes) * kind.itemsize for _, nodes, kind in parts),
+            f"recording {len(self.nodes):,} nodes over {len(ticks):,} ticks",
+            "Record fewer nodes or ticks (record: {nodes, every, start}), or stream the run.",
+        )
+        return Tape(
+            ticks,
+            [
+                Track(variable, nodes, np.empty((trials, len(ticks), len(nodes)), kind))
+                for variable, nodes, kind in parts
+                if len(nodes)
+            ],
+        )
