@@ -1,0 +1,276 @@
+"""YAML as text that knows its file and line.
+
+No scalar is interpreted here, so ``007``, ``on`` and ``NA`` stay as they were typed.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, TypeAlias
+
+from ruamel.yaml import YAML, events
+from ruamel.yaml.error import MarkedYAMLError
+from ruamel.yaml.reader import ReaderError
+
+from flownet.errors import InputError, did_you_mean, quoted
+from flownet.tables import read_bytes
+
+MOST_BYTES = 8_000_000
+MOST_VALUES = 400_000
+MOST_DEPTH = 20
+
+_NULLS = frozenset({"", "~", "null", "Null", "NULL"})
+_MERGE = "<<"
+
+
+class Text(str):
+    """A scalar as it was typed."""
+
+    place: str = ""
+    is_null: bool = False
+
+
+class Items(list["Node"]):
+    """A YAML sequence."""
+
+    place: str = ""
+
+
+class Entries(dict[str, "Node"]):
+    """A YAML mapping, whose keys are `Text`."""
+
+    place: str = ""
+
+    @staticmethod
+    def of(key: str, value: Node) -> Entries:
+        """The mapping that a short form stands for, such as ``{model: tanh}`` for ``tanh``."""
+        entries = Entries({key: value})
+        entries.place = value.place
+        return entries
+
+    def without(self, key: str) -> Entries:
+        """A copy that lacks one key."""
+        entries = Entries({own: value for own, value in self.items() if own != key})
+        entries.place = self.place
+        return entries
+
+    def place_of(self, key: str) -> str:
+        """The place of a key, or of the mapping if it lacks that key."""
+        return next((place_of(own) for own in self if own == key), "") or self.place
+
+
+Node: TypeAlias = Text | Items | Entries
+
+
+def place_of(value: object) -> str:
+    """The file and line of a value that came from a document, or else nothing."""
+    return getattr(value, "place", "")
+
+
+@contextmanager
+def blaming(source: object, key: str = "") -> Iterator[None]:
+    """Give an `InputError` without a place that of ``source``, or of the key at fault in it."""
+    try:
+        yield
+    except InputError as error:
+        if not error.place:
+            error.place = (
+                source.place_of(key or error.key)
+                if isinstance(source, Entries)
+                else place_of(source)
+            )
+        raise
+
+
+def refuse_unknown_keys(entries: Iterable[str], known: Collection[str]) -> None:
+    """Raise `InputError` at the first key that is not among ``known``."""
+    for key in entries:
+        if key not in known:
+            raise InputError(
+                f"unknown key {quoted(key)}", remedy=did_you_mean(key, known), place=place_of(key)
+            )
+
+
+def read_document(path: Path) -> Node:
+    """Read one YAML document, with its aliases and merge keys resolved.
+
+    Raises
+    ------
+    InputError
+        If it is malformed, repeats a key, has a tag, or is too large or too deep.
+    """
+    data = read_bytes(path, memory_per_byte=1, most=MOST_BYTES)
+    composer = _Composer(str(path))
+    try:
+        # Events come one at a time, so a limit stops the parser as soon as it is passed.
+        for event in YAML(typ="safe").parse(data):
+            composer.take(event)
+    except MarkedYAMLError as error:
+        raise _malformed(error, path) from None
+    except (ReaderError, UnicodeDecodeError) as error:
+        line = data.count(b"\n", 0, getattr(error, "position", 0)) + 1
+        raise InputError(
+            f"this is not text that YAML allows: {error.reason}",
+            remedy="Save the file as UTF-8.",
+            place=f"{path}:{line}",
+        ) from None
+    if composer.root is None:
+        raise InputError(
+            "the scenario is empty",
+            remedy="'flownet examples feedback' prints one to start from.",
+            place=str(path),
+        )
+    return composer.root
+
+
+def _malformed(error: MarkedYAMLError, path: Path) -> InputError:
+    line = error.problem_mark.line + 1
+    cause = f"this is not valid YAML: {error.problem}"
+    if error.context_mark is not None and error.context_mark.line + 1 != line:
+        cause += f", {error.context} that starts on line {error.context_mark.line + 1}"
+    return InputError(
+        cause,
+        remedy="Indent with spaces, close every bracket, put a space after each colon, "
+        "and quote text that holds a colon or starts with *.",
+        place=f"{path}:{line}",
+    )
+
+
+@dataclass
+class _Open:
+    """A sequence or mapping whose end has not come yet."""
+
+    node: Items | Entries
+    anchor: str | None
+    values_before: int
+    height: int = 1
+    key: Text | None = None
+
+
+class _Composer:
+    """Builds nodes from the parser's events, counting an alias as all that it stands for."""
+
+    def __init__(self, file: str) -> None:
+        self.root: Node | None = None
+        self._file = file
+        self._open: list[_Open] = []
+        self._anchors: dict[str, tuple[Node, int, int]] = {}
+        self._values = 0
+
+    def take(self, event: Any) -> None:
+        if isinstance(event, events.NodeEvent):
+            self._begin(event, f"{self._file}:{event.start_mark.line + 1}")
+        elif isinstance(event, events.CollectionEndEvent):
+            done = self._open.pop()
+            if isinstance(done.node, Entries) and _MERGE in done.node:
+                _merge(done.node)
+            if done.anchor:
+                values = self._values - done.values_before
+                self._anchors[done.anchor] = done.node, values, done.height
+            self._attach(done.node, done.height)
+
+    def _begin(self, event: Any, place: str) -> None:
+        if isinstance(event, events.AliasEvent):
+            node, values, height = self._recall(event.anchor, place)
+            self._count(values, height, place)
+            self._attach(node, height)
+            return
+        if event.ctag is not None:
+            raise InputError(
+                f"a scenario holds plain data, without tags such as {quoted(event.tag)}",
+                remedy="Remove the tag, or quote text that starts with '!'.",
+                place=place,
+            )
+        if isinstance(event, events.ScalarEvent):
+            self._count(1, 0, place)
+            text = Text(event.value)
+            text.place = place
+            if not event.style and text in _NULLS:
+                text.is_null = True
+            if event.anchor:
+                self._anchors[event.anchor] = text, 1, 0
+            self._attach(text, 0)
+        else:
+            collection = Items() if isinstance(event, events.SequenceStartEvent) else Entries()
+            collection.place = place
+            before = self._values
+            self._count(1, 1, place)
+            self._open.append(_Open(collection, event.anchor, before))
+
+    def _recall(self, anchor: str, place: str) -> tuple[Node, int, int]:
+        if anchor not in self._anchors:
+            raise InputError(
+                f"the alias {quoted(anchor)} has no finished anchor before it",
+                remedy=did_you_mean(anchor, self._anchors) or "Quote text that starts with *.",
+                place=place,
+            )
+        return self._anchors[anchor]
+
+    def _count(self, values: int, height: int, place: str) -> None:
+        self._values += values
+        if self._values > MOST_VALUES:
+            raise InputError(
+                f"the scenario has more than {MOST_VALUES:,} values, counting what aliases repeat",
+                remedy="Use groups and wiring rules, or move wiring and series to CSV files.",
+                place=place,
+            )
+        if len(self._open) + height > MOST_DEPTH:
+            raise InputError(
+                f"the scenario is nested more than {MOST_DEPTH} deep",
+                remedy="Check its brackets and indentation.",
+                place=place,
+            )
+
+    def _attach(self, node: Node, height: int) -> None:
+        if not self._open:
+            if self.root is not None:
+                raise InputError(
+                    "a second document starts here",
+                    remedy="Keep one scenario in a file.",
+                    place=node.place,
+                )
+            self.root = node
+            return
+        parent = self._open[-1]
+        if height >= parent.height:
+            parent.height = height + 1
+        if isinstance(parent.node, Items):
+            parent.node.append(node)
+        elif parent.key is None:
+            parent.key = _new_key(node, parent.node)
+        else:
+            parent.node[parent.key] = node
+            parent.key = None
+
+
+def _new_key(node: Node, entries: Entries) -> Text:
+    if not isinstance(node, Text):
+        raise InputError(
+            "a key must be a name, not a list or mapping",
+            remedy="Give each name its own entry.",
+            place=node.place,
+        )
+    if node in entries:
+        first = entries.place_of(node).rpartition(":")[2]
+        raise InputError(
+            f"{quoted(str(node))} is repeated; it first stands on line {first}",
+            remedy="Rename or remove one of them.",
+            place=node.place,
+        )
+    return node
+
+
+def _merge(entries: Entries) -> None:
+    merged = entries.pop(_MERGE)
+    for defaults in merged if isinstance(merged, Items) else [merged]:
+        if not isinstance(defaults, Entries):
+            raise InputError(
+                "'<<' merges mappings only",
+                remedy="Give it the alias of a mapping.",
+                place=defaults.place,
+            )
+        for key, value in defaults.items():
+            entries.setdefault(key, value)

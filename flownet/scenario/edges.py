@@ -1,0 +1,152 @@
+"""The ``edges`` section."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from functools import partial
+from itertools import groupby
+
+import numpy as np
+
+from flownet.errors import InputError
+from flownet.limits import MOST_EDGES, require_memory
+from flownet.models import Distribution
+from flownet.models.parameters import as_numbers
+from flownet.network import wiring
+from flownet.network.builder import NetworkBuilder
+from flownet.scenario import kinds
+from flownet.scenario.data_files import read_matrix
+from flownet.scenario.document import Items, blaming, place_of
+from flownet.scenario.kinds import Context
+from flownet.scenario.spec import Edges, MatrixWeights
+
+_PLAIN_KEYS = frozenset({"from", "to", "weight", "delay"})
+_FEWER_EDGES = "Use smaller groups, or a sparse rule such as 'connect: {in_degree: 100}'."
+
+
+class EdgeEntries:
+    """A scenario's edges, checked for size before any of them is made."""
+
+    def __init__(self, entries: Sequence[Edges], builder: NetworkBuilder, context: Context) -> None:
+        self._builder = builder
+        self._entries = [(entry, _projection(entry, context)) for entry in entries]
+        self._chosen: dict[tuple[str, ...], wiring.Nodes] = {}
+
+    def require_room_for(self, sizes: Mapping[str, int]) -> None:
+        """Refuse too many edges between whole groups, before even their nodes exist."""
+        self._require_room(
+            [
+                (entry, projection, sizes[entry.from_[0]], sizes[entry.to[0]])
+                for entry, projection in self._entries
+                if len(entry.from_) == len(entry.to) == 1
+                and entry.from_[0] in sizes
+                and entry.to[0] in sizes
+            ]
+        )
+
+    def add(self) -> None:
+        """Add every entry's edges between nodes that are declared by now."""
+        self._require_room(
+            [
+                (entry, projection, len(self._select(entry.from_)), len(self._select(entry.to)))
+                for entry, projection in self._entries
+            ]
+        )
+        seen: Counter[str] = Counter()
+        for are_single, run in groupby(self._entries, lambda pair: self._is_single(*pair)):
+            pairs = list(run)
+            if are_single and self._added_at_once([entry for entry, _ in pairs]):
+                continue
+            for entry, projection in pairs:
+                # Streams go by an entry's ends, so adding or moving others leaves its draws.
+                ends = f"{entry.from_} → {entry.to}"
+                stream = partial(self._builder.rng, "edges", ends, seen[ends])
+                seen[ends] += projection.is_random
+                with blaming(entry.written):
+                    self._builder.add_edges(*projection.wire(*self._ends(entry), stream))
+
+    def place_of_instant_edge(self, source: str, target: str) -> str:
+        """The line of an entry that may give an edge with delay 0 between two nodes."""
+        index = self._builder.names.index
+        for entry, _ in self._entries:
+            sources, targets = self._ends(entry)
+            may_be_instant = entry.delay == 0 or isinstance(entry.delay, Distribution)
+            if may_be_instant and index[source] in sources and index[target] in targets:
+                return str(entry.written.place_of("delay"))
+        return ""
+
+    def _ends(self, entry: Edges) -> tuple[wiring.Nodes, wiring.Nodes]:
+        return self._select(entry.from_), self._select(entry.to)
+
+    def _select(self, choice: list[str]) -> wiring.Nodes:
+        key = tuple(choice)
+        if key not in self._chosen:
+            self._chosen[key] = kinds.selected(choice, self._builder.select).astype(np.int32)
+        return self._chosen[key]
+
+    def _is_single(self, entry: Edges, projection: wiring.Projection) -> bool:
+        sources, targets = self._ends(entry)
+        is_plain = entry.written.keys() <= _PLAIN_KEYS and isinstance(entry.weight, float)
+        return is_plain and len(sources) == len(targets) == 1 and not projection.is_random
+
+    def _added_at_once(self, entries: Sequence[Edges]) -> bool:
+        """Many single edges are much quicker together. A fault is found by adding them apart."""
+        sources, targets = zip(*map(self._ends, entries), strict=True)
+        weights, delays = zip(*((entry.weight, entry.delay) for entry in entries), strict=True)
+        try:
+            self._builder.add_edges(
+                np.concatenate(sources), np.concatenate(targets), weights, delays
+            )
+        except InputError:
+            return False
+        return True
+
+    @staticmethod
+    def _require_room(sized: Sequence[tuple[Edges, wiring.Projection, int, int]]) -> None:
+        count = memory = 0.0
+        for entry, projection, sources, targets in sized:
+            with blaming(entry.written):
+                edges = projection.rule.count(sources, targets)
+                count += edges
+                memory += edges * projection.bytes_per_edge
+                require_memory(memory, f"{count:,.0f} edges", _FEWER_EDGES)
+                if count > MOST_EDGES:
+                    cause = f"a network can have at most {MOST_EDGES:,} edges"
+                    raise InputError(cause, remedy=_FEWER_EDGES)
+
+
+def _projection(entry: Edges, context: Context) -> wiring.Projection:
+    rule, weight = entry.connect or wiring.All(), entry.weight
+    if isinstance(weight, MatrixWeights):
+        if rule != wiring.All():
+            raise InputError(
+                "a matrix says which edges exist, so it takes no 'connect'",
+                remedy="Remove one of them.",
+                place=entry.written.place_of("connect"),
+            )
+        with blaming(weight.written, "matrix"):
+            rule, weight = _matrix(weight, context), 1.0
+    return wiring.Projection(
+        rule, weight, entry.delay, entry.self_loops, entry.symmetric, entry.spectral_radius
+    )
+
+
+def _matrix(section: MatrixWeights, context: Context) -> wiring.Matrix:
+    if section.rows is None:
+        raise InputError(
+            "a matrix needs 'rows', since textbooks and networkx disagree",
+            remedy="Write 'rows: targets' if a row holds the weights into a node, "
+            "or 'rows: sources' if it holds those out of one.",
+        )
+    if not isinstance(section.matrix, Items):
+        weights = read_matrix(kinds.file(section.matrix, "matrix", context))
+    else:
+        weights = as_numbers(kinds.numbers(section.matrix, "matrix", context), "matrix")
+    if weights.ndim != 2:
+        raise InputError(
+            "a matrix is a list of rows",
+            remedy="Write it like [[0, 1], [1, 0]].",
+            place=place_of(section.matrix),
+        )
+    return wiring.Matrix(weights if section.rows == "targets" else weights.T)

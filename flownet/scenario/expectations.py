@@ -1,0 +1,83 @@
+"""The ``expect`` section."""
+
+from __future__ import annotations
+
+import math
+
+import numpy as np
+
+from flownet.errors import InputError
+from flownet.limits import require_memory
+from flownet.models.parameters import Floats
+from flownet.network import Network
+from flownet.scenario import kinds
+from flownet.scenario.document import Items, Node, Text, blaming, place_of
+from flownet.scenario.expect import Expectation
+from flownet.scenario.kinds import Context
+from flownet.scenario.spec import Expected, ScenarioFile
+
+
+def read_expectations(
+    file: ScenarioFile, network: Network, context: Context
+) -> tuple[Expectation, ...]:
+    """Every expectation, each of which a run of the file's ticks will reach."""
+    expectations = []
+    for choice in file.written["expect"] if file.expect else ():
+        with blaming(choice):
+            names = [network.names[node] for node in network.select(choice).tolist()]
+        for part in file.expect[choice]:
+            with blaming(part.written):
+                expectations.append(_expectation(str(choice), names, part, file.ticks, context))
+    return tuple(expectations)
+
+
+def _expectation(
+    choice: str, names: list[str], part: Expected, ticks: int | None, context: Context
+) -> Expectation:
+    if (part.values is None) == (part.mean is None):
+        raise InputError("an expectation has 'values' or a 'mean'", remedy="Give one of them.")
+    if part.within < 0:
+        raise InputError("within cannot be negative", remedy="Give 0 or more.", key="within")
+    if part.mean is not None:
+        stop = ticks if part.stop is None else part.stop
+        if stop is None or stop <= part.start:
+            raise InputError(
+                "this mean is over no ticks", remedy="Give it a 'stop' after its 'start'."
+            )
+        places, values = [part.written.place_of("mean")], None
+    elif not isinstance(part.values, Items):
+        raise kinds.wrong_shape(part.values, "values", "a list with a value for each tick")
+    elif part.stop is not None:
+        raise InputError("'values' end where the list does", remedy="Remove 'stop'.", key="stop")
+    else:
+        values = _values(part.values, len(names), context)
+        places = [place_of(item) for item in part.values]
+        stop = part.start + len(values)
+    if ticks is not None and stop > ticks:
+        raise InputError(
+            f"this expectation reaches tick {stop - 1:,}, but the run has {ticks:,} ticks",
+            remedy="Ticks count from 0. Raise 'ticks', or expect fewer.",
+        )
+    mean = part.mean or 0.0
+    return Expectation(choice, names, part.start, stop, part.within, places, values, mean)
+
+
+def _values(by_tick: Items, count: int, context: Context) -> Floats:
+    """The values as ``[tick, node]``, without the skipped ticks at their end."""
+
+    def value(node: Node) -> float:
+        is_skipped = isinstance(node, Text) and node.is_null
+        return math.nan if is_skipped else kinds.number(node, "an expectation", context)
+
+    width = count if any(isinstance(item, Items) for item in by_tick) else 1
+    require_memory(8 * len(by_tick) * width, "this expectation", "Expect fewer values.")
+    values = np.empty((len(by_tick), width))
+    for row, item in zip(values, by_tick, strict=True):
+        if isinstance(item, Items) and len(item) != count:
+            raise InputError(
+                f"this tick has {len(item):,} values for {count:,} nodes",
+                remedy="Give one value for all the nodes, or one for each.",
+                place=item.place,
+            )
+        row[:] = [value(each) for each in item] if isinstance(item, Items) else value(item)
+    return values[: np.flatnonzero(~np.isnan(values).all(axis=1)).max(initial=-1) + 1]

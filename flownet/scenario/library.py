@@ -1,0 +1,33 @@
+"""The scenarios that ship with flownet."""
+
+from __future__ import annotations
+
+import os
+from importlib import resources
+from pathlib import Path
+
+from flownet.errors import InputError, did_you_mean, quoted
+
+
+def bundled() -> dict[str, Path]:
+    """The file of each bundled scenario, by name.
+
+    >>> bundled()["xor"].name
+    'xor.yaml'
+    """
+    folder = Path(str(resources.files("flownet.bundled")))
+    return dict(sorted((path.stem, path) for path in folder.glob("*.yaml")))
+
+
+def find_scenario(name: str | os.PathLike[str]) -> Path:
+    """The file at that path, or else the bundled scenario of that name."""
+    path, shipped = Path(name), bundled()
+    if os.path.isfile(path) or path.suffix or os.fspath(name) != path.name:
+        return path
+    if path.name in shipped:
+        return shipped[path.name]
+    beside = [file.name for file in Path().glob("*.y*ml")]
+    raise InputError(
+        f"there is no file or bundled scenario {quoted(path.name)}",
+        remedy=did_you_mean(path.name, [*shipped, *beside]),
+    )

@@ -1,0 +1,145 @@
+"""From a scenario's file to a `Scenario`."""
+
+from __future__ import annotations
+
+import numbers
+from collections.abc import Mapping
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from flownet.errors import InputError, did_you_mean, quoted
+from flownet.models.parameters import NUMBER
+from flownet.network import Network
+from flownet.network.builder import NetworkBuilder
+from flownet.network.schedule import CycleError
+from flownet.network.seeds import checked_seed
+from flownet.scenario import kinds
+from flownet.scenario.arithmetic import Arithmetic
+from flownet.scenario.document import Entries, Text, blaming, read_document
+from flownet.scenario.edges import EdgeEntries
+from flownet.scenario.events import read_events
+from flownet.scenario.expectations import read_expectations
+from flownet.scenario.graph import GraphFiles
+from flownet.scenario.kinds import Context
+from flownet.scenario.nodes import add_nodes, declared_sizes
+from flownet.scenario.scenario import Scenario
+from flownet.scenario.spec import Recording, ScenarioFile
+from flownet.store.record import Record, Selection
+
+
+def load_scenario(
+    path: Path, seed: int | None, params: Mapping[str, Any], clamp: Mapping[Any, Any]
+) -> Scenario:
+    """Read, check and build a scenario. See `flownet.load`."""
+    root = read_document(path)
+    if not isinstance(root, Entries):
+        raise kinds.wrong_shape(root, "a scenario", "keys such as 'neurons' and 'edges'")
+    return _build(path, root, dict(params), dict(clamp), seed)
+
+
+def _build(
+    path: Path, root: Entries, params: Mapping[str, Any], clamp: Mapping[Any, Any], seed: int | None
+) -> Scenario:
+    context = Context(Arithmetic(), path.parent)
+    values = _define_params(root, params, context)
+    as_written = seed is None and not params and not clamp
+    # What is skipped need not make sense under the overrides.
+    file = ScenarioFile.read(root if as_written else root.without("expect"), context)
+    expected = root.get("expect")
+    forced = {
+        choice: _given_number(value, f"clamp {choice}", context)
+        if isinstance(value, str)
+        else value
+        for choice, value in clamp.items()
+    }
+    network = _network(file, file.seed if seed is None else checked_seed(seed), forced, context)
+    return Scenario(
+        path=path,
+        title=file.title,
+        description=file.description,
+        network=network,
+        ticks=file.ticks,
+        trials=file.trials,
+        params=values,
+        as_written=as_written,
+        expect=tuple(map(str, expected)) if isinstance(expected, Entries) else (),
+        record=_record(file.record, network),
+        events=read_events(file.events, network, context),
+        expectations=read_expectations(file, network, context),
+        reseeded=partial(_build, path, root, params, clamp),
+    )
+
+
+def _define_params(
+    root: Entries, overrides: Mapping[str, Any], context: Context
+) -> dict[str, float]:
+    """Evaluate the params from the top down, so that an override reaches those below it."""
+    written = root.get("params", Entries())
+    if isinstance(written, Text) and written.is_null:
+        written = Entries()
+    if not isinstance(written, Entries):
+        raise kinds.wrong_shape(written, "params", "a mapping of names and numbers")
+    for name in overrides:
+        if name not in written:
+            raise InputError(
+                f"the scenario has no param {quoted(name)}",
+                remedy=did_you_mean(str(name), written)
+                or "Only a name under 'params' can be set, and the file has none.",
+                place=written.place or root.place,
+            )
+    values = {}
+    for name, node in written.items():
+        if name in overrides:
+            value = _given_number(overrides[name], f"param {name}", context)
+        else:
+            value = kinds.number(node, name, context)
+        context.arithmetic.define(name, value)
+        values[str(name)] = value
+    return values
+
+
+def _given_number(value: object, place: str, context: Context) -> float:
+    """A number from outside the file: one of Python's, or text as typed in a command."""
+    text = Text(value if isinstance(value, str) else "")
+    text.place = place
+    with blaming(text):
+        if isinstance(value, str):
+            return kinds.number(text, "it", context)
+        if not isinstance(value, numbers.Real):
+            raise InputError(f"{quoted(value)} is not a number", remedy="Give one number.")
+        return float(NUMBER.numbers("it", value))
+
+
+def _network(
+    file: ScenarioFile, seed: int | None, clamp: Mapping[Any, Any], context: Context
+) -> Network:
+    builder = NetworkBuilder(seed=seed, update=str(file.update))
+    edges = EdgeEntries(file.edges, builder, context)
+    edges.require_room_for(declared_sizes(file))
+    graph = GraphFiles.read(file.graph, context) if file.graph else None
+    with blaming(file.written):
+        add_nodes(builder, file, graph, clamp, context)
+        if graph:
+            graph.add_edges(builder)
+        edges.add()
+        try:
+            return builder.build()
+        except CycleError as error:
+            closing = error.cycle[-1], error.cycle[0]
+            error.place = edges.place_of_instant_edge(*closing)
+            if graph and not error.place:
+                error.place = graph.place_of_instant_edge(*closing)
+            raise
+
+
+def _record(section: Recording | None, network: Network) -> Record:
+    if section is None:
+        return Record()
+    nodes = None if section.nodes is None else [str(part) for part in section.nodes]
+    kinds.selected(section.nodes or (), network.select)
+    variables = tuple(map(str, section.variables or ["output"]))
+    record = Record(nodes, section.every, section.start, variables)
+    with blaming(section.written):
+        Selection(record, network)  # checks it here, where its lines are known
+    return record

@@ -1,0 +1,244 @@
+"""Declaring a scenario's nodes: its inputs, then its graph's nodes, then its other neurons."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from flownet.errors import InputError, close_match, quoted
+from flownet.formats import NodeRow
+from flownet.limits import MOST_NODES, require_memory
+from flownet.models import Flip, Model, find_model
+from flownet.models.parameters import CLAMP, NUMBER, Floats
+from flownet.network.builder import NetworkBuilder
+from flownet.network.names import Indices
+from flownet.scenario.document import blaming, place_of
+from flownet.scenario.graph import GraphFiles
+from flownet.scenario.kinds import Context
+from flownet.scenario.settings import Settings
+from flownet.scenario.spec import Neurons, Nodes, ScenarioFile
+
+_BYTES_PER_NODE = 300  # mostly its name, and the index of names
+_BYTES_PER_VALUE = 8
+
+
+def declared_sizes(file: ScenarioFile) -> dict[str, int]:
+    """The number of nodes in each entry, once it is certain that they fit in memory."""
+    sizes: dict[str, int] = {}
+    count = memory = 0
+    for section in ("inputs", "neurons"):
+        for name, entry in getattr(file, section).items():
+            sizes[name] = size = entry.size or 1
+            count += size
+            memory += size * (
+                _BYTES_PER_NODE + _BYTES_PER_VALUE * (len(entry.written) + len(entry.draw))
+            )
+            with blaming(entry.written, "size"):
+                if count > MOST_NODES:
+                    raise InputError(
+                        f"a network can have at most {MOST_NODES:,} nodes",
+                        remedy="Use smaller groups.",
+                    )
+                require_memory(memory, f"{count:,} nodes", "Use smaller groups.")
+    return sizes
+
+
+def add_nodes(
+    builder: NetworkBuilder,
+    file: ScenarioFile,
+    graph: GraphFiles | None,
+    clamp: Mapping[Any, Any],
+    context: Context,
+) -> None:
+    """Declare every node and give it its model. ``clamp`` overrides the file's clamps."""
+    inputs = _declare(builder, file, "inputs", skipping={})
+    from_graph = [name for name in graph.names if name not in builder.names.index] if graph else []
+    builder.declare(from_graph)
+    neurons = _declare(builder, file, "neurons", skipping=dict.fromkeys(from_graph))
+
+    assigner = _Assigner(builder, _forced_outputs(builder, clamp), context)
+    for name, nodes in inputs.items():
+        entry = file.inputs[name]
+        with blaming(entry.written):
+            assigner.assign(nodes, "input", assigner.settings(entry, name, nodes).of_inputs())
+    if graph:
+        _assign_graph(assigner, graph, from_graph, file.neurons)
+    for name, nodes in neurons.items():
+        neuron = file.neurons[name]
+        if neuron.model is None:
+            close = close_match(name, from_graph)
+            raise InputError(
+                f"{quoted(name)} has no model",
+                remedy=f"Did you mean the graph's node {quoted(close)}?"
+                if close
+                else "Give it one, such as 'model: tanh'.",
+                place=place_of(name),
+            )
+        with blaming(neuron.written):
+            model = _neuron_model(neuron.model)
+            assigner.assign(
+                nodes, model, assigner.settings(neuron, name, nodes).of_neurons([model])
+            )
+
+
+def _declare(
+    builder: NetworkBuilder, file: ScenarioFile, section: str, skipping: Mapping[str, None]
+) -> dict[str, Indices]:
+    declared: dict[str, Indices] = {}
+    entries: Mapping[str, Nodes] = getattr(file, section)
+    for name in file.written[section] if entries else ():
+        size = entries[name].size
+        if size is None and name in skipping:
+            continue
+        with blaming(name):
+            if not name:
+                raise InputError("a node's name cannot be empty", remedy="Give it a name.")
+            if name in builder.names.index or (section == "neurons" and name in file.inputs):
+                raise InputError(
+                    f"the name {quoted(name)} is taken by another node or group",
+                    remedy="Give each a name of its own.",
+                )
+            members = [str(name)] if size is None else [f"{name}.{k}" for k in range(size)]
+            declared[name] = builder.declare(members)
+    return declared
+
+
+def _forced_outputs(builder: NetworkBuilder, clamp: Mapping[Any, Any]) -> Floats | None:
+    if not clamp:
+        return None
+    forced = np.full(len(builder.names.names), np.nan)
+    for choice, value in clamp.items():
+        try:
+            nodes = builder.select(choice)
+            forced[nodes] = NUMBER.column("clamp", value, len(nodes))
+        except InputError as error:
+            error.place = f"clamp {choice}"
+            raise
+    return forced
+
+
+def _neuron_model(name: str) -> Model:
+    if name == "input":
+        raise InputError("an input is no neuron", remedy="Declare it under 'inputs'.", key="model")
+    return find_model(str(name))
+
+
+class _Assigner:
+    """Hands declared nodes to the builder, with the clamps that were given from outside."""
+
+    def __init__(self, builder: NetworkBuilder, forced: Floats | None, context: Context) -> None:
+        self.builder, self._forced, self._context = builder, forced, context
+
+    def settings(self, entry: Nodes, label: str, nodes: Indices) -> Settings:
+        names = [self.builder.names.names[node] for node in nodes.tolist()]
+        return Settings(entry, label, names, self.builder, self._context)
+
+    def assign(self, nodes: Indices, model: str | Model, values: dict[str, Any]) -> None:
+        if self._forced is not None and not np.isnan(forced := self._forced[nodes]).all():
+            own = values.get("clamp")
+            own = CLAMP.column("clamp", np.nan if own is None else own, len(nodes))
+            values = {**values, "clamp": np.where(np.isnan(forced), own, forced)}
+        self.builder.assign(nodes, model, values)
+
+
+def _assign_graph(
+    assigner: _Assigner, graph: GraphFiles, names: Sequence[str], overrides: Mapping[str, Neurons]
+) -> None:
+    """Each key comes from the node's entry, or else its row, or else the graph's ``neuron``."""
+    if not names:
+        return
+    nodes = assigner.builder.names.index[names[0]] + np.arange(len(names))
+    unlisted = NodeRow({}, "")
+    rows = [graph.rows.get(name, unlisted) for name in names]
+    models = [
+        _model_of(name, graph, row, overrides.get(name))
+        for name, row in zip(names, rows, strict=True)
+    ]
+    defaults = _Defaults(assigner, graph.section.neuron, nodes, models)
+
+    alike: dict[tuple[Any, ...], list[int]] = {}
+    for at, (name, model, row) in enumerate(zip(names, models, rows, strict=True)):
+        alike.setdefault((model, name if name in overrides else None, *row.values), []).append(at)
+
+    def assign(members: list[int]) -> None:
+        model, first = models[members[0]], rows[members[0]]
+        values = defaults.of(model, members)
+        override = overrides.get(names[members[0]])
+        for key in first.values.keys() - {"model"}:
+            if key in (*model.parameters, "initial") or not (override and override.model):
+                values[key] = [rows[at].values[key] for at in members]
+        given: dict[str, Any] = {}
+        try:
+            if override:
+                with blaming(override.written):
+                    settings = assigner.settings(override, names[members[0]], nodes[members])
+                    given = settings.of_neurons([model])
+            assigner.assign(nodes[members], model, values | given)
+        except InputError as error:
+            if override and error.key in given:
+                error.place = error.place or override.written.place_of(error.key)
+            elif error.key in first.values:
+                for at in members if len(members) > 1 else ():
+                    assign([at])  # finds the row at fault
+                error.place = error.place or first.place
+            with blaming((graph.section.neuron or graph.section).written):
+                raise
+
+    for members in alike.values():
+        assign(members)
+
+
+def _model_of(name: str, graph: GraphFiles, row: NodeRow, override: Neurons | None) -> Model:
+    default = graph.section.neuron
+    for model, source in (
+        (override and override.model, override and override.model),
+        (row.values.get("model"), row),
+        (default and default.model, default and default.model),
+    ):
+        if model:
+            with blaming(source):
+                return _neuron_model(str(model))
+    raise InputError(
+        f"the graph's node {quoted(name)} has no model",
+        remedy="Give the graph one for all its nodes, such as 'neuron: tanh'.",
+        place=graph.section.written.place,
+    )
+
+
+class _Defaults:
+    """The graph's ``neuron``, drawn for all its nodes so that an override changes no other."""
+
+    def __init__(
+        self, assigner: _Assigner, entry: Neurons | None, nodes: Indices, models: Sequence[Model]
+    ) -> None:
+        self._values: dict[str, Any] = {}
+        self._count = len(nodes)
+        self._entry = entry
+        if entry is None:
+            return
+        with blaming(entry.written):
+            if entry.size is not None:
+                raise InputError("a graph's files give its size", remedy="Remove it.", key="size")
+            own = [_neuron_model(entry.model)] if entry.model else []
+            settings = assigner.settings(entry, "graph", nodes)
+            self._values = settings.of_neurons(list(dict.fromkeys([*own, *models])))
+
+    def of(self, model: Model, members: list[int]) -> dict[str, Any]:
+        """The values that ``model`` takes, for some of the graph's nodes."""
+        values: dict[str, Any] = {}
+        for key, value in self._values.items():
+            parameter = NUMBER if key == "initial" else model.parameters.get(key)
+            if parameter is None or value is None:
+                continue
+            if isinstance(value, Flip):
+                pattern, flipped, probability = value.arguments
+                values[key] = Flip(pattern[members], flipped[members], probability)
+            elif parameter.is_object or not isinstance(value, list | np.ndarray):
+                values[key] = value
+            else:
+                with blaming(self._entry and self._entry.written):
+                    column = parameter.column(key, value, self._count)
+                values[key] = [parameter.written(each) for each in column[members]]
+        return values

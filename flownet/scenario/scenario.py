@@ -1,0 +1,78 @@
+"""A loaded scenario: a network, and how its file says to run it."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from flownet.network import Network
+from flownet.scenario.expect import Checker, Expectation
+from flownet.simulation import Record, Simulation
+
+if TYPE_CHECKING:
+    from flownet.simulation.interventions import Intervention
+
+
+@dataclass(frozen=True, eq=False)
+class Scenario:
+    """What `flownet.load` gives.
+
+    Attributes
+    ----------
+    ticks
+        None if the file does not say.
+    params
+        The value of each param, after any overrides.
+    events
+        Interventions, each with the tick before which it acts.
+    as_written
+        False if params, clamps or the seed were overridden. ``expect`` is then skipped.
+    expect
+        The choices of nodes of which the file expects something.
+    expectations
+        What it expects of them; none unless ``as_written``.
+    reseeded
+        Builds the scenario again from another seed.
+    """
+
+    path: Path
+    title: str
+    network: Network
+    ticks: int | None
+    trials: int
+    params: Mapping[str, float]
+    as_written: bool
+    expect: Sequence[str] = field(repr=False)
+    description: str = field(repr=False)
+    record: Record = field(repr=False)
+    events: Sequence[tuple[int, Intervention]] = field(repr=False)
+    expectations: Sequence[Expectation] = field(repr=False)
+    reseeded: Callable[[int], Scenario] = field(repr=False)
+
+    @property
+    def seed(self) -> int:
+        """The seed that built the network, and the default for its runs."""
+        return self.network.seed
+
+    def simulation(self, **options: Any) -> Simulation:
+        """A new simulation with the file's trials, record and events.
+
+        ``options`` are those of `Simulation`; those that are not None override the file's.
+        """
+        given = {name: value for name, value in options.items() if value is not None}
+        given = {"trials": self.trials, "record": self.record, "events": self.events} | given
+        return Simulation(self.network, **given)
+
+    def checker(self, simulation: Simulation) -> Checker:
+        """A check of ``expect`` against a simulation of this scenario that has not run yet.
+
+        A mean is left out if the simulation has fewer trials than its tolerance was made for.
+        """
+        applicable = [
+            expectation
+            for expectation in self.expectations
+            if expectation.values is not None or simulation.trials >= self.trials
+        ]
+        return Checker(applicable, simulation, self.simulation)

@@ -1,0 +1,227 @@
+"""The one reader of delimited text tables: wiring, input series and patterns."""
+
+from __future__ import annotations
+
+import csv
+import io
+import math
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+
+from flownet.errors import InputError, did_you_mean, quoted
+from flownet.limits import require_memory
+
+_ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252")
+_SEPARATORS = ",;\t|"
+_SAMPLE_CHARACTERS = 20_000
+_MEMORY_PER_BYTE = 25  # every cell becomes a Python string
+_DECIMAL = re.compile(r"[-+]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][-+]?[0-9]+)?")
+_SAVE_AS_CSV = "Save it as CSV in UTF-8."
+
+
+def decimal(text: str) -> float | None:
+    """The finite number that ``text`` spells, or None.
+
+    >>> decimal("-1.5e3"), decimal("nan"), decimal("1,000")
+    (-1500.0, None, None)
+    """
+    if _DECIMAL.fullmatch(text) and math.isfinite(number := float(text)):
+        return number
+    return None
+
+
+@dataclass(frozen=True)
+class Table:
+    """Rows of text, all of one width, that remember their lines in the file.
+
+    ``header`` is empty until `with_header` takes the first row for it.
+    """
+
+    path: Path
+    rows: list[list[str]]
+    lines: list[int]
+    header: Sequence[str] = ()
+    header_line: int = 1
+
+    def with_header(self) -> Table:
+        """This table with its first row as the names of its columns."""
+        return replace(
+            self,
+            header=self.rows[0],
+            header_line=self.lines[0],
+            rows=self.rows[1:],
+            lines=self.lines[1:],
+        )
+
+    def place(self, row: int | None = None) -> str:
+        """The file and line of a row, or of the header."""
+        return f"{self.path}:{self.header_line if row is None else self.lines[row]}"
+
+    def find(self, *names: str) -> int | None:
+        """The column called by the first of ``names`` that is present, in any letter case."""
+        for name in names:
+            found = [at for at, title in enumerate(self.header) if title == name] or [
+                at for at, title in enumerate(self.header) if title.casefold() == name.casefold()
+            ]
+            if len(found) > 1:
+                raise InputError(
+                    f"{len(found)} columns are called {quoted(name)}",
+                    remedy="Give each column its own name.",
+                    place=self.place(),
+                )
+            if found:
+                return found[0]
+        return None
+
+    def require(self, *names: str) -> int:
+        """Like `find`, but a missing column is an error."""
+        column = self.find(*names)
+        if column is None:
+            raise InputError(
+                f"no column is called {quoted(names[0])}",
+                remedy=f"The first row names the columns. {did_you_mean(names[0], self.header)}",
+                place=self.place(),
+            )
+        return column
+
+    def cells(self, column: int) -> list[str]:
+        """A column's text, of which no cell may be empty."""
+        cells = [row[column] for row in self.rows]
+        if "" in cells:
+            raise InputError(
+                f"the cell in {self._title(column)} is empty",
+                remedy="Fill it in, or remove the row.",
+                place=self.place(cells.index("")),
+            )
+        return cells
+
+    def number(self, row: int, column: int) -> float:
+        """The finite number in one cell."""
+        cell = self.rows[row][column]
+        number = decimal(cell)
+        if number is None:
+            raise InputError(
+                f"{quoted(cell)} in {self._title(column)} is not a finite number",
+                remedy="Write numbers like -1234.5: a decimal point, no units, no separators.",
+                place=self.place(row),
+            )
+        return number
+
+    def numbers(self, columns: Sequence[int] | None = None) -> NDArray[np.float64]:
+        """The numbers in some columns, or in all, as ``[row, column]``."""
+        if columns is None:
+            columns = range(len(self.header or self.rows[0]))
+        numbers = np.empty((len(self.rows), len(columns)))
+        for at, column in enumerate(columns):
+            cells = self.cells(column)
+            known: dict[str, float] = {}  # large tables repeat a few values
+            for row, cell in enumerate(cells):
+                if cell not in known:
+                    known[cell] = self.number(row, column)
+            numbers[:, at] = [known[cell] for cell in cells]
+        return numbers
+
+    def _title(self, column: int) -> str:
+        return f"column {quoted(self.header[column]) if self.header else column + 1}"
+
+
+def read_bytes(path: Path, *, memory_per_byte: float, most: float = math.inf) -> bytes:
+    """The content of an ordinary file that is small enough to be read and parsed."""
+    try:
+        if not path.is_file():
+            beside = [entry.name for entry in path.parent.glob(f"*{path.suffix}")]
+            raise InputError(
+                f"there is no file {str(path)!r}", remedy=did_you_mean(path.name, sorted(beside))
+            )
+        size = path.stat().st_size
+        if size > most:
+            raise InputError(
+                f"{path} has {size:,} bytes, and the limit is {most:,}",
+                remedy="Move its wiring and series to CSV files.",
+            )
+        require_memory(size * memory_per_byte, f"reading {path}", "Use a smaller file.")
+        return path.read_bytes()
+    except InputError:
+        raise
+    except (OSError, ValueError) as error:
+        reason = getattr(error, "strerror", None) or error
+        raise InputError(f"cannot read {quoted(str(path))}: {reason}") from None
+
+
+def read_table(path: Path) -> Table:
+    """Read a table whose cells are separated by commas, semicolons, tabs or bars.
+
+    Cells stay text, without their padding, and empty rows are passed over.
+
+    Raises
+    ------
+    InputError
+        If the file is missing, empty, not text, or has rows of different widths.
+    """
+    text = _text(path)
+    reader = csv.reader(
+        io.StringIO(text), delimiter=_separator(text), skipinitialspace=True, strict=True
+    )
+    rows: list[list[str]] = []
+    lines: list[int] = []
+    line = 1
+    try:
+        for padded in reader:
+            row = list(map(str.strip, padded))
+            if any(row):
+                rows.append(row)
+                lines.append(line)
+            line = reader.line_num + 1
+    except csv.Error as error:
+        raise InputError(
+            f"this row cannot be read: {error}",
+            remedy="Check its quotation marks.",
+            place=f"{path}:{line}",
+        ) from None
+    if not rows:
+        raise InputError("the table is empty", remedy="Give it rows.", place=str(path))
+    table = Table(path, rows, lines)
+    _refuse_ragged(table)
+    return table
+
+
+def _text(path: Path) -> str:
+    import chardet
+
+    data = read_bytes(path, memory_per_byte=_MEMORY_PER_BYTE)
+    found = chardet.detect(data, max_bytes=len(data) + 1, include_encodings=_ENCODINGS)
+    try:
+        if found["encoding"]:
+            return io.TextIOWrapper(io.BytesIO(data), found["encoding"]).read()
+    except UnicodeError:
+        pass
+    raise InputError("this is not a text table", remedy=_SAVE_AS_CSV, place=str(path))
+
+
+def _separator(text: str) -> str:
+    import clevercsv
+
+    sample = text[:_SAMPLE_CHARACTERS].strip("\n")
+    # Only what divides the first row can divide the others: a lone column may hold "0,5".
+    candidates = [mark for mark in _SEPARATORS if mark in sample.partition("\n")[0]]
+    if len(candidates) > 1 and (dialect := clevercsv.Detector().detect(sample, candidates)):
+        return str(dialect.delimiter or candidates[0])
+    return candidates[0] if candidates else ","
+
+
+def _refuse_ragged(table: Table) -> None:
+    width = len(table.rows[0])
+    for at, row in enumerate(table.rows):
+        if len(row) != width:
+            raise InputError(
+                f"this row has {len(row)} cell{'s' * (len(row) != 1)}, "
+                f"but line {table.lines[0]} has {width}",
+                remedy="Give every row the same cells. Remove any title or note, write numbers "
+                "with a decimal point, and quote a cell that holds the separator.",
+                place=table.place(at),
+            )
