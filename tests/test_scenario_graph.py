@@ -1,0 +1,139 @@
+import numpy as np
+import pytest
+from scenario_support import refusal, weights, write
+
+import flownet
+from flownet.network.structure import spectral_radius
+
+PAIR = "source,target\na,b\n"
+
+
+def load(tmp_path, keys="", rest="", **tables):
+    text = f"params: {{k: 2}}\ngraph: {{file: edges.csv, neuron: step, {keys}}}\n{rest}"
+    return flownet.load(write(tmp_path, text, **tables)).network
+
+
+@pytest.mark.parametrize(
+    ("keys", "edges", "expected"),
+    [
+        ("", " Pre , POST \n a , b \n", [[0, 0], [1, 0]]),
+        ("", "target,source,Weight\nb,a,2\nb,a,3\n", [[0, 0], [5, 0]]),
+        ("weight: synapses, scale: 1/k", "from,to,synapses\na,b,6\n", [[0, 0], [3, 0]]),
+        ("weight: k + 1", "from,to,synapses\na,b,6\n", [[0, 0], [3, 0]]),
+        ("undirected: true", "source,target\na,b\na,a\n", [[1, 1], [1, 0]]),
+        ("", "Source,Target,Type,Id\na,b,Undirected,0\nb,a,Directed,1\n", [[0, 2], [1, 0]]),
+        ("spectral_radius: 1", "source,target,weight\na,b,2\nb,a,8\n", [[0, 2], [0.5, 0]]),
+    ],
+)
+def test_edge_lists(tmp_path, keys, edges, expected):
+    network = load(tmp_path, keys, edges=edges)
+    assert (network.names, weights(network).tolist()) == (("a", "b"), expected)
+
+
+@pytest.mark.parametrize(
+    ("keys", "title", "expected"),
+    [("", "delay", 3), ("delay: lag", "lag", 3), ("delay: k", "delay", 2)],
+)
+def test_delays(tmp_path, keys, title, expected):
+    network = load(tmp_path, keys, edges=f"source,target,{title}\na,b,3\n")
+    assert network.edges.delay.tolist() == [expected]
+
+
+def test_an_entry_overrides_the_table_which_overrides_the_default(tmp_path):
+    path = write(
+        tmp_path,
+        """
+        graph:
+          file: edges.csv
+          nodes: nodes.csv
+          neuron: {model: step, tie: hold, threshold: 5, bias: 1}
+        inputs: {x: [1]}
+        neurons:
+          extra: relu
+          b: {bias: 3}
+          c: tanh
+        """,
+        edges="source,target\nx,a\na,b\nc,d\n",
+        nodes="Name,Threshold,bias,model,colour\nb,7,2,,red\na,,,sign,\nc,1,4,,\nalone,,,linear,\n",
+    )
+    network = flownet.load(path).network
+    assert network.names == ("x", "b", "a", "c", "alone", "d", "extra")
+    assert network.parameter("bias", 0).tolist() == [0, 3, 1, 4, 1, 1, 0]
+    assert network.parameter("threshold", 0).tolist() == [0, 7, 5, 0, 0, 5, 0]
+    nodes = network.to_graph().nodes
+    assert [nodes[name]["model"] for name in "abc"] == ["sign", "step", "tanh"]
+    assert nodes["b"]["tie"] == "hold"
+
+
+def test_an_override_leaves_the_other_nodes_draws(tmp_path):
+    text = "seed: 1\ngraph: {file: edges.csv, neuron: {model: tanh, bias: {normal: [0, 1]}}}\n"
+    before = flownet.load(write(tmp_path, text, edges=PAIR)).network.parameter("bias")
+    after = flownet.load(write(tmp_path, text + "neurons: {a: {bias: 0}}")).network
+    assert after.parameter("bias").tolist() == [0, before[1]]
+
+
+@pytest.mark.parametrize(
+    ("edges", "nodes", "told"),
+    [
+        ("a,b\nb,c\n", "name\n", "edges.csv:1: an edge list needs the columns"),
+        ("from,to,synapses\na,b,3\n", "name\n", "Choose with 'weight: synapses'"),
+        ("from,to,weight,delay_ms\na,b,3,2\n", "name\n", "Choose with 'delay: delay_ms'"),
+        ("from,to,weight\na,b,1\nb,a,\n", "name\n", "edges.csv:3: the cell in column 'weight'"),
+        ("from,to,delay\na,b,0.5\n", "name\n", "edges.csv:2: a delay is a whole number"),
+        ("from,to,delay\na,b,0\nb,a,0\n", "name\n", "edges.csv:3: edges with delay 0 form a cycle"),
+        (PAIR, "name,treshold\na,1\n", "nodes.csv:1: the column 'treshold' would be ignored"),
+        (PAIR, "name\na\na\n", "nodes.csv:3: 'a' is repeated"),
+        (PAIR, "name,noise\na,1\nb,-1\n", "nodes.csv:3: noise must be"),
+        (PAIR, "name,slope\na,\nb,2\n", "nodes.csv:3: the model 'step' has no parameter 'slope'"),
+        (PAIR, "name,model\na,tanhh\n", "nodes.csv:2: there is no model 'tanhh'"),
+    ],
+)
+def test_faults_in_the_files(tmp_path, edges, nodes, told):
+    text = "graph: {file: edges.csv, nodes: nodes.csv, neuron: step}"
+    assert told in refusal(write(tmp_path, text, edges=edges, nodes=nodes))
+
+
+@pytest.mark.parametrize(
+    ("text", "told"),
+    [
+        ("graph: edges.csv", "s.yaml:1: the graph's node 'a' has no model"),
+        ("graph: edges.gml", "s.yaml:1: flownet does not read .gml files"),
+        ("graph:\n  file: edge.csv", "s.yaml:2: there is no file"),
+        ("graph: {file: edges.csv, neuron: step}\nneurons: {aa: {bias: 1}}", "graph's node 'a'?"),
+        ("graph: {file: edges.csv, neuron: step}\nneurons: {a: {noise: -1}}", "s.yaml:2: noise"),
+        ("graph:\n  file: edges.csv\n  neuron: {model: step, noise: -1}", "s.yaml:3: noise"),
+        ("graph: {file: edges.csv, neuron: step}\ninputs: {b: [1]}", "ends in an input"),
+        ("graph: {file: edges.csv, neuron: step, scale: 1, spectral_radius: 1}", "Keep one"),
+    ],
+)
+def test_faults_in_the_section(tmp_path, text, told):
+    assert told in refusal(write(tmp_path, text, edges=PAIR))
+
+
+@pytest.mark.parametrize(
+    ("name", "nodes", "edges", "total"),
+    [
+        ("herm_full_edgelist", 448, 7379, 39702),
+        ("got-edges", 107, 352, 4324),
+        ("gephi_export_edges", 176, 226, 7346),
+        ("quaker-edges", 96, 162, 162),
+    ],
+)
+def test_public_edge_lists(tmp_path, reference, name, nodes, edges, total):
+    text = f"graph: {{file: '{reference}/graphs/{name}.csv', neuron: tanh, undirected: false}}"
+    network = flownet.load(write(tmp_path, text)).network
+    assert (network.size, len(network.edges), network.edges.weight.sum()) == (nodes, edges, total)
+
+
+def test_the_connectome_runs_at_a_given_radius(tmp_path, reference, engine):
+    text = f"""
+        graph:
+          file: '{reference}/graphs/herm_full_edgelist.csv'
+          neuron: {{model: tanh, initial: {{uniform: [-1, 1]}}}}
+          spectral_radius: 1.2
+    """
+    trace = flownet.run(write(tmp_path, text), 5, engine=engine)
+    edges = trace.network.edges
+    assert edges.weight.sum() == pytest.approx(39702 * 1.2 / 182.9272)
+    assert spectral_radius(edges.source, edges.target, edges.weight) == pytest.approx(1.2)
+    assert trace.output[0] == pytest.approx(np.tanh(weights(trace.network) @ trace.initial))
