@@ -34,7 +34,7 @@ def test_a_table_that_is_too_wide_is_turned_or_continued(cli, monkeypatch):
 
 def test_a_long_run_is_summarised_with_sparklines(cli):
     name, sparkline, *figures = cli("run", write(COUNTER), "--ticks", 999).words[2]
-    assert (name, figures) == ("n", ["1", "500", "999", "999"])
+    assert (name, figures) == ("n", ["1", "999", "500", "999"])
     assert sparkline == "".join(sorted(sparkline))
     assert set(sparkline) == set("▁▂▃▄▅▆▇█")
 

@@ -23,7 +23,7 @@ def check(
     plugins: options.Plugins = None,
     as_json: options.Json = False,
 ) -> None:
-    """Validate a scenario and describe its network, without running it."""
+    """Validate a scenario and describe its network."""
     scenario = options.load_scenario(file, params, clamps, seed, plugins)
     network = scenario.network
     shape = architecture(network)

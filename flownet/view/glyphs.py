@@ -13,13 +13,13 @@ _BRAILLE_DOTS = np.array([[0x01, 0x08], [0x02, 0x10], [0x04, 0x20], [0x40, 0x80]
 def sparkline(values: NDArray[np.float64], low: float, high: float) -> str:
     """A bar for each value, the shortest at ``low`` and the tallest at ``high``.
 
-    If those are equal, the bars are tall for a value above 0.
+    If those are equal, the scale is from 0 to 1.
 
     >>> sparkline(np.array([0, 0.25, 0.5, 1]), 0, 1)
     '▁▃▅█'
     """
     span = high / 2 - low / 2  # halved, so that it cannot overflow
-    heights = (values / 2 - low / 2) / span if span else (values > 0) * 1.0
+    heights = (values / 2 - low / 2) / span if span else values.clip(0, 1)
     return "".join(_BARS[(heights * len(_BARS)).astype(int).clip(0, len(_BARS) - 1)])
 
 

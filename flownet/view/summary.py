@@ -1,5 +1,7 @@
 """A large trace at a glance: the whole run by group, then the last ticks of single nodes."""
 
+from collections.abc import Iterable, Mapping
+
 import numpy as np
 from rich.console import Console, ConsoleOptions, RenderResult
 from rich.table import Table
@@ -16,7 +18,8 @@ _SPARKLINE_NODES = 8
 _TAIL_TICKS = 1000  # more than the widest terminal shows
 _LEAST_PICTURE = 20
 _LEGIBLE_STRETCH = 3  # ticks to a bar, above which the last ticks are also shown one by one
-_INK = "cyan"
+
+_Figures = dict[str, list[str]]
 
 
 class Summary:
@@ -49,32 +52,17 @@ class Summary:
 
     def _overview(self, width: int) -> tuple[Table, int]:
         """The table of series, and how many characters each sparkline has."""
-        shown = self._series
-        names = [_name(series, width) for series in shown]
-        figures = {
-            "min": [series.low for series in shown],
-            "mean": [series.means(1)[0] for series in shown],
-            "max": [series.high for series in shown],
-            "last": [series.last for series in shown],
+        series = self._series
+        names = [_name(each, width) for each in series]
+        statistics = {
+            "min": [each.low for each in series],
+            "max": [each.high for each in series],
+            "mean": [each.means(1)[0] for each in series],
+            "last": [each.last for each in series],
         }
-        cells = {title: [number(value, 3) for value in column] for title, column in figures.items()}
-        room = width - max(name.cell_len for name in names) - 2
-        for title in ("mean", "last", "max", "min"):  # a narrow terminal keeps the first of these
-            needed = max(map(len, [title, *cells[title]])) + 2
-            if room - needed >= _LEAST_PICTURE:
-                room -= needed
-            else:
-                del cells[title]
-        room = max(room, 1)
-
-        table = plain_table()
-        table.add_column("", no_wrap=True)
-        table.add_column(_span(self._first_tick, self._tail.ticks[-1]), style=_INK, no_wrap=True)
-        for title in cells:
-            table.add_column(title, justify="right", no_wrap=True)
-        for name, series, *row in zip(names, shown, *cells.values(), strict=True):
-            table.add_row(name, glyphs.sparkline(series.means(room), series.low, series.high), *row)
-        return table, room
+        figures, room = _fitting(statistics, width - max(name.cell_len for name in names) - 2)
+        lines = [glyphs.sparkline(each.means(room), each.low, each.high) for each in series]
+        return _picture(names, self._first_tick, self._tail.ticks[-1], lines, figures), room
 
     def _close_up(self, width: int) -> RenderResult:
         tail = self._tail
@@ -83,28 +71,45 @@ class Summary:
         nodes = evenly(len(tail.names), most)
         labelled = nodes[:: glyphs.NODES_PER_LINE] if is_raster else nodes
         names = [_shortened(columns.label(tail.names[k], tail.variable), width) for k in labelled]
-        room = max(1, width - max(name.cell_len for name in names) - 2)
-        last = slice(-room * (glyphs.TICKS_PER_CELL if is_raster else 1), None)
-        ticks, values = tail.ticks[last], tail.values[last][:, nodes].T
+        room = width - max(name.cell_len for name in names) - 2
+        values = tail.values[:, nodes].T
+        figures: _Figures = {}
         if is_raster:
-            lines = glyphs.raster(values > 0)
+            shown = max(1, room) * glyphs.TICKS_PER_CELL
+            lines = glyphs.raster(values[:, -shown:] > 0)
         else:
-            lines = [glyphs.sparkline(row, row.min(), row.max()) for row in values]
-
-        table = plain_table()
-        table.add_column("", no_wrap=True)
-        table.add_column(_span(ticks[0], ticks[-1]), style=_INK, no_wrap=True)
-        for row in zip(names, lines, strict=True):
-            table.add_row(*row)
-        yield table
+            figures, shown = _fitting({"last": values[:, -1]}, room)
+            lines = [glyphs.sparkline(row, row.min(), row.max()) for row in values[:, -shown:]]
+        yield _picture(names, tail.ticks[-shown:][0], tail.ticks[-1], lines, figures)
         sample = f"{len(nodes)} of " if len(nodes) < tail.out_of else ""
         trial = " in trial 0" if self._trials > 1 else ""
         key = "A dot is an output of 1." if is_raster else "Each has its own scale."
         yield Text(f"{sample}{counted(tail.out_of, 'node')}{trial}, tick by tick. {key}", "dim")
 
 
-def _span(first: int, last: int) -> str:
-    return f"ticks {first:,} to {last:,}"
+def _fitting(numbers: Mapping[str, Iterable[float]], room: int) -> tuple[_Figures, int]:
+    """Those columns of numbers, from the right, that leave room for a picture; and that room."""
+    figures: _Figures = {}
+    for title, values in reversed(list(numbers.items())):
+        cells = [number(value, 3) for value in values]
+        needed = max(map(len, [title, *cells])) + 2
+        if room - needed < _LEAST_PICTURE:
+            break
+        figures, room = {title: cells} | figures, room - needed
+    return figures, max(1, room)
+
+
+def _picture(
+    names: list[Text], first: int, last: int, lines: list[str], figures: _Figures
+) -> Table:
+    table = plain_table()
+    table.add_column("", no_wrap=True)
+    table.add_column(f"ticks {first:,} to {last:,}", style="cyan", no_wrap=True)
+    for title in figures:
+        table.add_column(title, justify="right", no_wrap=True)
+    for row in zip(names, lines, *figures.values(), strict=True):
+        table.add_row(*row)
+    return table
 
 
 def _name(series: Series, width: int) -> Text:
