@@ -22,3 +22,16 @@ def reference():
     if not folder.is_dir():
         pytest.skip("the outside reference data is not beside this checkout")
     return folder
+
+
+@pytest.fixture
+def eager_threads(monkeypatch):
+    """Use three threads and every layout on networks that are far too small for that to pay."""
+    import numba
+
+    from flownet.engine.compiled import governor, planner
+
+    monkeypatch.setattr(numba.config, "NUMBA_NUM_THREADS", 3)
+    monkeypatch.setattr(planner, "SHARED_WORK", 1)
+    monkeypatch.setattr(planner, "FEWEST_BAND_EDGES", 1)
+    monkeypatch.setattr(governor.Governor, "next_slice", lambda self, ticks: (ticks, True))

@@ -104,7 +104,7 @@ def stochastic(
     "weights 1, 2, 4 …, and the table an entry for each of their sums.",
 )
 def table(v: float, *, table: Sequence[float]) -> float:
-    return table[int(v)] if 0.0 <= v < len(table) and v == int(v) else math.nan
+    return float(table[int(v)]) if 0.0 <= v < len(table) and v == int(v) else math.nan
 
 
 @_built_in(

@@ -191,7 +191,7 @@ class Network:
 
     def parameter(self, name: str, missing: float = np.nan) -> Floats:
         """A numeric parameter of every node, with ``missing`` where a model has none."""
-        values = np.full(self.size, missing)
+        values = np.full(self.size, missing, np.float64)
         for population in self.populations:
             if name in population.columns:
                 values[population.nodes] = population.columns[name]

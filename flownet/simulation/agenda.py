@@ -28,7 +28,10 @@ class Agenda:
             for population in network.populations
             if population.model is signals.SERIES
             for node, values, after in zip(
-                population.nodes, population.columns["values"], population.columns["after"], strict=True
+                population.nodes,
+                population.columns["values"],
+                population.columns["after"],
+                strict=True,
             )
             if after == signals.ERROR
         )

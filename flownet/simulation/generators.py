@@ -77,7 +77,9 @@ class Generators:
             model, columns = population.model, population.columns
             for trial, place in np.ndindex(setup.trials, len(population.nodes)):
                 node = int(population.nodes[place])
-                neuron = Neuron(env, network.nodes[node], trial, setup.seed, outputs.item(trial, node))
+                neuron = Neuron(
+                    env, network.nodes[node], trial, setup.seed, outputs.item(trial, node)
+                )
                 values = (columns[name].item(place) for name in model.arguments)
                 self._behaviours.append(model.rule(neuron, *values))
                 self._neurons[trial, node] = neuron

@@ -34,7 +34,9 @@ class Waiters:
     ) -> simpy.Event:
         """The event that follows the next tick at which one of the nodes is above a level."""
         if (watch := self._watches.get((nodes, above, rising))) is None:
-            watch = _Watch(self._env.event(), self._above(engine, nodes, above) if rising else set())
+            watch = _Watch(
+                self._env.event(), self._above(engine, nodes, above) if rising else set()
+            )
             self._watches[nodes, above, rising] = watch
         return watch.event
 

@@ -65,7 +65,9 @@ class Selection:
     def __init__(self, record: Record, network: Network) -> None:
         self.every = whole_number("every", record.every, 1, MOST_TICKS)
         self.start = whole_number("start", record.start, 0, MOST_TICKS)
-        self.nodes = np.arange(network.size) if record.nodes is None else network.select(record.nodes)
+        self.nodes = (
+            np.arange(network.size) if record.nodes is None else network.select(record.nodes)
+        )
         owners = {"output": np.ones(network.size, bool), "net_input": ~network.is_input}
         for population in network.populations:
             for variable in population.model.state:

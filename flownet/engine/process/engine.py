@@ -55,7 +55,9 @@ class ProcessEngine:
         return self._past[-1].tick + 1
 
     def load(self, state: State) -> None:
-        self._trials = [Trial(self._setup, self._rules, state, k) for k in range(self._setup.trials)]
+        self._trials = [
+            Trial(self._setup, self._rules, state, k) for k in range(self._setup.trials)
+        ]
         hidden = [trial.responses.hidden.copy() for trial in self._trials]
         depth = state.history.shape[1]
         rows = enumerate(state.history.transpose(1, 0, 2).tolist(), state.tick - depth)

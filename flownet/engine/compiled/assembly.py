@@ -1,0 +1,122 @@
+"""Putting a plan and its routines together as code, and as a schedule for each thread."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+
+from flownet.engine.compiled import driver, steps, turns
+from flownet.engine.compiled.kernel import Call
+from flownet.engine.compiled.layouts.rows import sum_rows
+from flownet.engine.compiled.memory import Memory
+from flownet.engine.compiled.planner import Plan, Task
+from flownet.engine.compiled.program import (
+    COUNT,
+    REGISTERS,
+    SCHEDULE,
+    TILE,
+    Operand,
+    Program,
+    aligned,
+)
+from flownet.engine.compiled.recording import Recording
+from flownet.engine.compiled.routines import Routines
+from flownet.numerics.random import Purpose
+
+Segment = tuple[int, int, int]  # a routine, START and COUNT
+
+
+class Assembly:
+    """One tick as machine words.
+
+    Attributes
+    ----------
+    alone
+        The schedule of a thread that does everything.
+    shared
+        A schedule for each part, with barriers, if the plan has several.
+    """
+
+    def __init__(
+        self, memory: Memory, plan: Plan, routines: Routines, recording: Recording
+    ) -> None:
+        self._memory, self._routines = memory, routines
+        self._program = program = Program()
+        self._models = routines.build()
+        self.arrivals = aligned(1, np.int64)
+        alone: list[Segment] = []
+        shared: list[list[Segment]] = [[] for _ in range(plan.parts)]
+        meet = [driver.barrier(Operand(REGISTERS), self.arrivals, driver.YIELD_ADDRESS)]
+
+        def add(part: int, segments: Sequence[Segment]) -> None:
+            alone.extend(segments)
+            shared[part] += segments
+
+        def synchronise() -> None:
+            for schedule in shared if plan.parts > 1 else ():
+                schedule.append((program.add(meet), 0, 0))
+
+        was_split = False
+        for number, stage in enumerate(plan.stages):
+            is_split = any(task.part for task in stage)
+            if number and (was_split or is_split):
+                synchronise()
+            was_split = is_split
+            if memory.placement.network.update == "random" and stage[0].groups[0].level:
+                add(0, self._random_turns(stage, len(alone)))
+                continue
+            for task in stage:
+                add(task.part, self._segments(task))
+        for part, routine in enumerate(recording.routines):
+            add(part, [(program.add(routine), 0, 0)] if routine else [])
+        synchronise()
+
+        self.code = program.link()
+        self.alone = _as_words(alone)
+        self.shared = [_as_words(schedule) for schedule in shared] if plan.parts > 1 else []
+
+    def _segments(self, task: Task) -> list[Segment]:
+        placement = self._memory.placement
+        lanes, populations = placement.lanes, placement.network.populations
+        segments = []
+        if not all(populations[group.population].model.is_input for group in task.groups):
+            count = (task.stop - task.start) * lanes
+            segments.append((self._program.add(task.routine), task.start * lanes, count))
+        for group in task.groups:
+            routine = self._models[group.population]
+            segments += self._tiles(routine, group.start * lanes, group.stop * lanes)
+        return segments
+
+    def _tiles(self, routine: Sequence[Call], start: int, stop: int) -> list[Segment]:
+        at = self._program.add(routine)
+        return [(at, first, min(TILE, stop - first)) for first in range(start, stop, TILE)]
+
+    def _random_turns(self, stage: Sequence[Task], before: int) -> list[Segment]:
+        """Segments that draw the order, then one for each neuron, which those fill in.
+
+        The new row starts as a copy of the last, so that edges read each neuron's latest output.
+        """
+        memory, outputs = self._memory, self._memory.outputs
+        start, stop = stage[0].start, stage[-1].stop
+        draws = memory.ring(1, memory.elements)
+        rows = [0, outputs.period] if memory.is_doubled else [0]
+        prepare = [steps.copy(COUNT, outputs.tile(row=row), outputs.tile(age=1)) for row in rows]
+        prepare.append(self._routines.draw(steps.draw_uniform, Purpose.TURN, draws.tile()))
+        segments = self._tiles(prepare, start, stop)
+
+        whole_turn = [[sum_rows(memory), *routine] for routine in self._models]
+        routine_at = np.zeros(memory.elements, np.int64)
+        for group in (group for task in stage for group in task.groups):
+            routine_at[group.start : group.stop] = self._program.add(whole_turn[group.population])
+        shuffle = turns.shuffle(
+            *(stop - start, start, draws.at(), memory.placement.node_at, routine_at),
+            memory.ring(1, stop - start + 1, np.int64).at(),
+            Operand(SCHEDULE, 3 * 8 * (before + len(segments) + 1)),
+        )
+        return [*segments, (self._program.add([shuffle]), 0, 0), *[(0, 0, 1)] * (stop - start)]
+
+
+def _as_words(segments: Sequence[Segment]) -> NDArray[np.int64]:
+    return np.array(segments, np.int64).reshape(-1, 3)

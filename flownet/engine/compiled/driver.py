@@ -1,0 +1,103 @@
+"""The loop over blocks of trials, ticks, segments and calls.
+
+A segment is a routine with the START and COUNT of the elements that it is to work on.
+"""
+
+import ctypes
+import sys
+
+from flownet.engine.compiled.intrinsics import (
+    acquire,
+    atomic,
+    call_address,
+    call_without_arguments,
+    relax,
+)
+from flownet.engine.compiled.kernel import COUNT, START, TICK, Kernel, Words
+from flownet.engine.compiled.program import (
+    ARRIVALS,
+    BLOCK,
+    CURSORS,
+    FIRST_TICK,
+    RESUME,
+    SEGMENT,
+    STOP_BLOCK,
+    STOP_TICK,
+    THREADS,
+)
+
+_YIELD = (
+    ctypes.windll.kernel32.SwitchToThread
+    if sys.platform == "win32"
+    else ctypes.CDLL(None).sched_yield
+)
+YIELD_ADDRESS = ctypes.cast(_YIELD, ctypes.c_void_p).value
+
+_SPINS_BEFORE_YIELDING = 2000
+
+
+@Kernel
+def drive(
+    registers: Words,
+    code: Words,
+    schedule: Words,
+    segments: int,
+    cursors: Words,
+    rings: int,
+    next_block: Words,
+    fault: Words,
+) -> int:
+    """Run ticks on each block that this thread can claim. Gives 1 if a kernel has paused it.
+
+    Each block stops after the tick in ``fault``, which is the first that any has failed in.
+    """
+    while True:
+        block = atomic("add", next_block, 1)
+        if block >= registers[STOP_BLOCK]:
+            return 0
+        registers[BLOCK] = block
+        for k in range(rings):
+            address, block_bytes, row_bytes = cursors[7 * k], cursors[7 * k + 1], cursors[7 * k + 2]
+            period, lead = cursors[7 * k + 3], cursors[7 * k + 4]
+            first_row = cursors[7 * k + 5] = address + block * block_bytes
+            cursors[7 * k + 6] = first_row + period * row_bytes
+            registers[CURSORS + k] = first_row + (registers[FIRST_TICK] + lead) % period * row_bytes
+
+        for tick in range(registers[FIRST_TICK], registers[STOP_TICK]):
+            registers[TICK] = tick
+            for segment in range(registers[SEGMENT], segments):
+                at = registers[RESUME] or schedule[3 * segment]
+                registers[RESUME] = 0
+                registers[START] = schedule[3 * segment + 1]
+                registers[COUNT] = schedule[3 * segment + 2]
+                while code[at]:
+                    skip = call_address(code[at], code[at + 1], registers)
+                    if skip < 0:
+                        registers[SEGMENT], registers[RESUME] = segment, at + 2
+                        return 1
+                    at += 2 + 2 * skip
+            registers[SEGMENT] = 0
+            if acquire(fault) <= tick:
+                break
+            for k in range(rings):
+                row = registers[CURSORS + k] + cursors[7 * k + 2]
+                registers[CURSORS + k] = cursors[7 * k + 5] if row == cursors[7 * k + 6] else row
+
+
+@Kernel
+def barrier(registers: Words, arrivals: Words, yield_address: int) -> None:
+    """Wait until every thread has come this far."""
+    registers[ARRIVALS] += registers[THREADS]
+    atomic("add", arrivals, 1)
+    spins = 0
+    while acquire(arrivals) < registers[ARRIVALS]:
+        relax()
+        spins += 1
+        if spins > _SPINS_BEFORE_YIELDING:  # the other thread may be waiting for this core
+            call_without_arguments(yield_address)
+
+
+@Kernel
+def pause(_: int) -> int:
+    """Return to Python, which can make the driver go on after this call."""
+    return -1

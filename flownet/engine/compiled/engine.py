@@ -1,0 +1,177 @@
+"""The compiled engine, as a simulation sees it."""
+
+from __future__ import annotations
+
+import math
+import time
+from collections.abc import Generator
+
+import numba
+import numpy as np
+
+from flownet.engine.compiled import kernel, program, steps
+from flownet.engine.compiled.assembly import Assembly
+from flownet.engine.compiled.governor import Governor
+from flownet.engine.compiled.memory import NO_FAULT, Memory
+from flownet.engine.compiled.placement import Placement
+from flownet.engine.compiled.planner import Plan, choose_lanes
+from flownet.engine.compiled.recording import Recording
+from flownet.engine.compiled.routines import Routines
+from flownet.engine.compiled.team import Team
+from flownet.engine.failure import Suspect, blame
+from flownet.engine.interface import Question, Tape
+from flownet.engine.state import Setup, State
+from flownet.errors import RunError
+from flownet.models.parameters import Floats
+from flownet.network.names import Indices
+
+_FIRST_REVIEW_TICKS = 4
+_REVIEW_WORK = 3 * 10**8  # edges between two looks at the activity, once it has settled
+
+
+class CompiledEngine:
+    """An `Engine` that advances all neurons with a formula in Numba kernels."""
+
+    name = "compiled"
+
+    def __init__(self, setup: Setup, state: State, threads: int | None) -> None:
+        self._setup, network = setup, setup.network
+        cores = numba.config.NUMBA_NUM_THREADS
+        self._threads = min(threads or cores, cores)
+        self._placement = Placement(network, choose_lanes(network, setup.trials))
+        self._memory = Memory(self._placement, setup.trials)
+        self._routines = Routines(setup, self._memory)
+        self._plan = Plan(self._memory, self._threads, setup.is_unit(state.history))
+        self._recording = self._recording_for(Tape(range(0), ()))
+        self._work = setup.trials * (len(network.edges) + 10 * network.size) + 200
+        self._governor = Governor(2e-10 * self._work)
+        self._team: Team | None = None
+        self._network, self._touched = network, setup.controls.touched.copy()
+        self._fault = self._memory.fault.data
+        self.load(state)
+        self._assembled()
+
+    def load(self, state: State) -> None:
+        self.tick = state.tick
+        self._memory.load(state)
+        self._routines.refresh_slack()
+        self._follow_setup(state.history)
+        self._review_gap = _FIRST_REVIEW_TICKS
+        self._next_review = self.tick + self._review_gap
+
+    def state(self) -> State:
+        return self._memory.state(self.tick)
+
+    def outputs(self) -> Floats:
+        return self._memory.outputs_of(self.tick - 1)
+
+    def output(self, node: int) -> float:
+        ring, placement = self._memory.outputs, self._placement
+        element = placement.slot_of.item(node) * placement.lanes
+        value: float = ring.values.item(0, (self.tick - 1) % ring.period, element)
+        return value
+
+    def touch(self, nodes: Indices) -> None:
+        assert steps.override.native  # loaded now, so that a real-time run does not wait for it
+        self._follow_setup(np.zeros((1, self._setup.network.size)))
+        self._assembled()
+
+    def attach(self, tape: Tape) -> None:
+        if self._recording.fits(tape.tracks):
+            self._recording.switch_to(tape)
+        else:
+            self._recording, self._team = self._recording_for(tape), None
+
+    def advance(self, ticks: int) -> None:
+        stop = self.tick + ticks
+        while self.tick < stop:
+            team = self._assembled()
+            count, together = min(stop, self._next_review) - self.tick, False
+            if team.can_share:
+                count, together = self._governor.next_slice(count)
+                started = time.perf_counter()
+                self._run(team, count, together)
+                self._governor.report(count, together, time.perf_counter() - started)
+            else:
+                self._run(team, count, together)
+
+    def converse(self) -> Generator[Question, float, None]:
+        worker, memory = self._assembled().soloist, self._memory
+        registers, row = worker.registers, self.tick % memory.outputs.period
+        worker.aim(self.tick, self.tick + 1)
+        registers[program.SEGMENT] = registers[program.RESUME] = 0
+        self._fault[0] = NO_FAULT
+        while worker.drive():
+            block, slot = registers[program.BLOCK], registers[kernel.START]
+            output = net_input = memory.net_inputs.values.item(block, 0, slot)
+            if math.isfinite(net_input):
+                output = yield Question(block, self._placement.node_at.item(slot), net_input)
+            memory.outputs.values[block, row, slot] = output + 0.0
+            worker.counter[0] = block
+        if self._fault[0] != NO_FAULT:
+            raise self._failure()
+        self.tick += 1
+
+    def _run(self, team: Team, ticks: int, together: bool) -> None:
+        first, memory, fault = self.tick, self._memory, self._fault
+        # One block can be past the tick at which another fails, so keep a way back.
+        rings = (memory.outputs, memory.hidden) if ticks > 1 and memory.blocks > 1 else ()
+        saved = [ring.values.copy() for ring in rings] if rings else rings
+        fault[0] = NO_FAULT
+        try:
+            team.run(first, first + ticks, together)
+        finally:  # Ctrl-C is noticed just as the kernels return
+            self.tick = min(first + ticks, fault[0])
+        if fault[0] == NO_FAULT:
+            return
+        if saved:
+            for ring, values in zip(rings, saved, strict=True):
+                ring.values[:] = values
+            memory.refresh_signs()
+            team.run(first, self.tick + 1, together)
+        raise self._failure()
+
+    def _assembled(self) -> Team:
+        """The team for the next tick, after a look at the activity if one is due."""
+        if self.tick >= self._next_review:
+            self._review_gap = min(2 * self._review_gap, 64 + _REVIEW_WORK // self._work)
+            self._next_review = self.tick + self._review_gap if self._plan.is_sensitive else 2**62
+            if self._plan.is_sensitive and self._plan.choose_layouts(self.outputs()[0]):
+                self._team = None
+        if self._team is None:
+            self._plan.choose_layouts(self.outputs()[0])
+            self._memory.refresh_signs()
+            assembly = Assembly(self._memory, self._plan, self._routines, self._recording)
+            self._team = Team(self._memory, assembly, self._threads)
+        return self._team
+
+    def _follow_setup(self, history: Floats) -> None:
+        """Discard what the setup's changes have made wrong."""
+        setup, plan = self._setup, self._plan
+        is_unit = plan.is_unit & setup.is_unit(history)
+        if (is_unit != plan.is_unit).any():
+            plan.offer_layouts(is_unit)
+            self._team = None
+        if setup.network is not self._network or (setup.controls.touched != self._touched).any():
+            self._network, self._touched = setup.network, setup.controls.touched.copy()
+            self._team = None
+
+    def _recording_for(self, tape: Tape) -> Recording:
+        return Recording(tape, self._memory, self._plan.owners, self._plan.parts)
+
+    def _failure(self) -> RunError:
+        """The error of the tick that has just failed in every block that it fails in."""
+        memory, network = self._memory, self._setup.network
+        net_inputs = memory.by_node(memory.net_inputs.values, self._placement.slot_of)[:, 0]
+        net_inputs[:, network.is_input] = 0.0
+        outputs, hidden = memory.outputs_of(self.tick), memory.hidden_after(self.tick)
+        is_bad = ~np.isfinite(net_inputs) | ~np.isfinite(outputs)
+        for population, values in zip(network.populations, hidden, strict=True):
+            is_bad[:, population.nodes] |= ~np.isfinite(values).all(axis=1)
+        trial = int(is_bad.any(axis=1).argmax())
+        suspects = []
+        for node in np.flatnonzero(is_bad[trial]).tolist():
+            number, place = network.locate(node)
+            values = hidden[number][trial, :, place]
+            suspects.append(Suspect(node, net_inputs[trial, node], outputs[trial, node], values))
+        return blame(self._setup, self.state(), trial, suspects)

@@ -1,0 +1,55 @@
+"""Row by row, as the network stores its edges, with a block's trials along the vector.
+
+This suits any band, needs no memory of its own, and is what all other layouts must equal.
+"""
+
+import functools
+
+from flownet.engine.compiled.intrinsics import load, splat, store
+from flownet.engine.compiled.kernel import Call, Floats, Int32s, Kernel, UInt32s, Words
+from flownet.engine.compiled.layouts.base import Layout
+from flownet.engine.compiled.memory import Memory
+from flownet.engine.compiled.program import COUNT, START
+
+
+@functools.cache
+def _kernel(lanes: int) -> Kernel:
+    def rows(
+        start: int,
+        count: int,
+        sums: Floats,
+        window: Floats,
+        node_at: Int32s,
+        starts: Words,
+        offsets: UInt32s,
+        weights: Floats,
+    ) -> None:
+        for element in range(start, start + count, lanes):
+            node = node_at[element // lanes]
+            total = splat(0.0, lanes)
+            if node >= 0:
+                for edge in range(starts[node], starts[node + 1]):
+                    total += splat(weights[edge], lanes) * load(
+                        window, offsets[edge] * lanes, lanes
+                    )
+            store(sums, element, total)
+
+    return Kernel(rows)
+
+
+def sum_rows(memory: Memory) -> Call:
+    """The call that makes the sums of any segment."""
+    placement = memory.placement
+    return _kernel(placement.lanes)(
+        *(START, COUNT, memory.net_inputs.at(), memory.window(memory.outputs)),
+        *(placement.node_at, placement.network.edges.starts, placement.offsets, placement.weights),
+    )
+
+
+class Rows(Layout):
+    def cost(self, activity: float) -> float:
+        band = self.band
+        return 2.0 * band.rows + band.edge_count * max(0.55, 0.04 * band.lanes)
+
+    def build(self) -> list[Call]:
+        return [sum_rows(self.band.memory)]

@@ -1,0 +1,134 @@
+"""The state as the kernels see it, and the way from and to the engine-neutral `State`."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from flownet.engine.compiled.placement import Placement
+from flownet.engine.compiled.program import LINE, TILE, Operand, Ring, aligned
+from flownet.engine.state import State
+from flownet.models.parameters import Floats
+from flownet.network.edges import Ints
+
+NO_FAULT = np.iinfo(np.int64).max
+
+
+class Memory:
+    """A tick writes no row that it reads, so a failed tick destroys nothing.
+
+    Attributes
+    ----------
+    outputs
+        The ring of outputs. If edges read several rows it is stored twice over, so that the
+        window is always in one piece.
+    hidden
+        Two rows, each with every state variable one after another.
+    trials
+        The trial of each element in a tile. Spare lanes repeat the last trial.
+    slack
+        At least the largest Σ|weight · y| + |bias| of any neuron.
+    fault
+        The first tick in which a value was not finite.
+    """
+
+    def __init__(self, placement: Placement, trials: int) -> None:
+        self.placement, lanes = placement, placement.lanes
+        self.trial_count, self.blocks = trials, -(-trials // lanes)
+        self.elements = placement.width * lanes
+        self.cursors: list[tuple[int, ...]] = []
+        self.is_doubled = not placement.reads_one_row
+        self.outputs = self.window_ring(np.float64)
+        self.net_inputs = self.ring(1, self.elements)
+        variables = max(len(p.model.state) for p in placement.network.populations)
+        self.hidden = self.ring(2, variables * self.elements)
+        self.trials = self.ring(1, min(TILE, self.elements), np.int64)
+        lane = np.arange(self.trials.values.shape[-1]) % lanes
+        first = lanes * np.arange(self.blocks)
+        self.trials.values[:, 0] = np.minimum(first[:, None] + lane, trials - 1)
+        self.slack = self.ring(1, LINE // 8)
+        self.fault = aligned(1, np.int64)
+        self.signs: Ring | None = None
+
+    def ring(self, period: int, elements: int, dtype: Any = np.float64, copies: int = 1) -> Ring:
+        """A new ring of zeros."""
+        return Ring(aligned((self.blocks, copies * period, elements), dtype), period, self.cursors)
+
+    def window_ring(self, dtype: Any) -> Ring:
+        """A new ring in the shape of `outputs`."""
+        return self.ring(self.placement.depth + 1, self.elements, dtype, 1 + self.is_doubled)
+
+    def window(self, ring: Ring, element: int = 0) -> Operand:
+        """An element of the window of such a ring."""
+        return ring.at(element, age=self.placement.depth)
+
+    def sign_ring(self) -> Ring:
+        """The sign of each output in a byte. Routines keep it up once a layout has asked for it."""
+        self.signs = self.signs or self.window_ring(np.int8)
+        return self.signs
+
+    def refresh_signs(self) -> None:
+        """Work the signs out anew from the outputs."""
+        if self.signs:
+            values = self.outputs.values
+            self.signs.values[:] = (values > 0).astype(np.int8) - (values < 0)
+
+    def load(self, state: State) -> None:
+        """Take over a state."""
+        ring = self.outputs
+        rows = np.arange(state.tick - self.placement.depth, state.tick) % ring.period
+        ring.values[:, state.tick % ring.period] = 0.0
+        ring.values[:, rows] = self._to_elements(state.history, self.placement.node_at)
+        ring.values[:, ring.period :] = ring.values[:, : ring.period * self.is_doubled]
+        self.refresh_signs()
+        hidden = self._by_slot(self.hidden.values[:, (state.tick - 1) % 2])
+        for population, values in zip(
+            self.placement.network.populations, state.hidden, strict=True
+        ):
+            if variables := len(population.model.state):
+                slots = self.placement.slots_of(population.nodes)
+                places = population.nodes.searchsorted(self.placement.node_at[slots])
+                spread = self._to_elements(values, places).reshape(
+                    self.blocks, variables, len(slots), -1
+                )
+                hidden[:, :variables, slots] = spread
+
+    def state(self, tick: int) -> State:
+        """The state before ``tick``."""
+        rows = np.arange(tick - self.placement.depth, tick) % self.outputs.period
+        history = self.by_node(self.outputs.values[:, rows], self.placement.slot_of)
+        return State(tick, history, self.hidden_after(tick - 1))
+
+    def outputs_of(self, tick: int) -> Floats:
+        """The outputs of a tick in the ring, as ``[trial, node]``."""
+        row = self.outputs.values[:, tick % self.outputs.period]
+        return self.by_node(row, self.placement.slot_of)[:, 0]
+
+    def hidden_after(self, tick: int) -> tuple[Floats, ...]:
+        """Each population's hidden state after a tick in the ring."""
+        row, slot_of = self.hidden.values[:, tick % 2], self.placement.slot_of
+        return tuple(
+            self.by_node(row[:, : len(p.model.state) * self.elements], slot_of[p.nodes])
+            for p in self.placement.network.populations
+        )
+
+    def by_node(self, rows: NDArray[Any], slots: Ints) -> Floats:
+        """Rows of elements for each block, as ``[trial, row, slot]`` for some slots."""
+        picked = self._by_slot(rows).take(slots, axis=2).transpose(0, 3, 1, 2)
+        trials = self.blocks * self.placement.lanes
+        return picked.reshape(trials, *picked.shape[2:])[: self.trial_count]
+
+    def _by_slot(self, rows: NDArray[Any]) -> NDArray[Any]:
+        """A view as ``[block, row, slot, lane]``."""
+        count = rows[0].size // self.elements
+        return rows.reshape(self.blocks, count, self.placement.width, self.placement.lanes)
+
+    def _to_elements(self, values: Floats, places: Ints) -> Floats:
+        """``values[trial, row, place]`` as ``[block, row, element]``, with 0 for the place −1."""
+        lanes = self.placement.lanes
+        trials = np.minimum(np.arange(self.blocks * lanes), self.trial_count - 1)
+        picked = np.where(places >= 0, values.take(places, axis=2), 0.0)[trials]
+        by_lane = picked.reshape(self.blocks, lanes, *picked.shape[1:]).transpose(0, 2, 3, 1)
+        return by_lane.reshape(self.blocks, picked.shape[1], -1)

@@ -1,0 +1,226 @@
+"""Compiling a model: as a loop over a tile for this engine, and as a function for the other."""
+
+import functools
+import math
+import re
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import Annotated, Any
+
+import numba
+from numba import types
+from numba.core import cgutils
+from numba.core.errors import NumbaError, TypingError, UnsupportedBytecodeError
+from numba.extending import intrinsic
+from numba.np.arrayobj import populate_array
+
+from flownet.engine.compiled.intrinsics import DOUBLE, WORD, no_aliases, typed
+from flownet.engine.compiled.kernel import Floats, Kernel
+from flownet.engine.compiled.translate import Translation
+from flownet.errors import InputError, quoted
+from flownet.models import Model
+from flownet.models.model import source_place
+
+_FLOATS = types.CPointer(types.float64)
+_TABLES = types.CPointer(types.int64)  # an address and a length for each element
+_SPREADS = types.UniTuple(_FLOATS, 1)
+_TABLE = types.Array(types.float64, 1, "C", readonly=True)
+_CALLABLES: dict[str, Any] = {}
+
+
+def argument_names(model: Model) -> tuple[str, ...]:
+    """All arguments of a model's rule, the net input as ``net_input``."""
+    return model.arguments if model.is_input else ("net_input", *model.arguments)
+
+
+def model_kernel(model: Model) -> Kernel:
+    """A kernel that applies a model to a tile. See `_loop` for its operands."""
+    if model.is_portable:
+        return _built_in_kernel(model)
+    kernel = _loop(model)  # not kept: the function's globals may have changed since
+    with _explaining(model):
+        assert kernel.native
+    return kernel
+
+
+def python_callable(model: Model) -> Callable[..., Any]:
+    """The compiled rule, for calling from Python."""
+    kinds = [_scalar_type(_column_type(model, name)) for name in argument_names(model)]
+    with _explaining(model):
+        translation = Translation(_checked_rule(model))
+        if (key := repr((translation.digest, kinds))) not in _CALLABLES:
+            rule = translation.compiled()
+            _CALLABLES[key] = numba.njit([(types.Tuple(kinds),)])(lambda values: rule(values))
+    compiled = _CALLABLES[key]
+    if model.state:
+        return lambda *values: compiled(values)
+    return lambda *values: compiled(values)[0]
+
+
+def _checked_rule(model: Model) -> Callable[[Any], Any]:
+    """The rule from a tuple to a tuple of floats, with NaN for an output that is no level."""
+    rule, count = model.rule, 1 + len(model.state)
+    levels = None if model.is_portable else model.levels
+
+    def as_floats(arguments: Any) -> Any:
+        return _floats(rule(*arguments), count)
+
+    def on_a_level(arguments: Any) -> Any:
+        results = _floats(rule(*arguments), count)
+        is_level = False
+        for level in levels:  # type: ignore[union-attr]
+            is_level |= results[0] == level
+        return (results[0] if is_level else math.nan,) + results[1:]  # noqa: RUF005
+
+    return on_a_level if levels else as_floats
+
+
+def _loop(model: Model) -> Kernel:
+    rule, has_ties = _checked_rule(model), "spread" in model.arguments
+    Columns = Annotated[Any, types.Tuple([_column_type(model, n) for n in argument_names(model)])]
+    Results = Annotated[Any, types.UniTuple(_FLOATS, 1 + len(model.state))]
+
+    def apply(count: int, columns: Columns, results: Results) -> None:
+        no_aliases()
+        for i in range(count):
+            values = _or_nan(rule, _row(columns, i, 0.0))
+            _write(results, i, values[0], values)
+
+    def decide(count: int, columns: Columns, results: Results, slack: Floats, skip: int) -> int:
+        """A tie depends on the spread, which is costly. So try it and it plus ``slack``: where
+        the two outputs differ, leave NaN for `find_spreads`. If none does, skip ``skip`` calls.
+        """
+        no_aliases()
+        doubts = 0
+        for i in range(count):
+            values = _or_nan(rule, _row(columns, i, 0.0))
+            other = _or_nan(rule, _row(columns, i, slack[0]))[0]
+            is_doubtful = values[0] != other
+            doubts |= is_doubtful
+            _write(results, i, math.nan if is_doubtful else values[0], values)
+        return 0 if doubts else skip
+
+    chosen = decide if has_ties else apply
+    chosen.__name__ = re.sub(r"[^A-Za-z0-9]", "_", model.name)[:40]
+    return Kernel(chosen)
+
+
+_built_in_kernel = functools.cache(_loop)
+
+
+def _column_type(model: Model, name: str) -> Any:
+    if name in model.parameters and model.parameters[name].is_table:
+        return _TABLES
+    return {"tick": types.int64, "spread": _SPREADS}.get(name, _FLOATS)
+
+
+def _scalar_type(column: Any) -> Any:
+    return {_TABLES: _TABLE, types.int64: types.int64}.get(column, types.float64)
+
+
+@intrinsic
+def _row(_: Any, columns: Any, index: Any, slack: Any) -> Any:
+    """One element's arguments, with ``slack`` added to its spread."""
+    row = types.Tuple([_scalar_type(column) for column in columns])
+
+    def emit(context: Any, builder: Any, pointers: Any, index: Any, slack: Any) -> Any:
+        def value(kind: Any, column: Any) -> Any:
+            if kind == _FLOATS:
+                return builder.load(builder.gep(column, [index]))
+            if kind == _SPREADS:
+                return builder.fadd(value(_FLOATS, builder.extract_value(column, 0)), slack)
+            if kind == _TABLES:
+                pair = builder.gep(column, [builder.mul(index, WORD(2))])
+                data = builder.inttoptr(builder.load(pair), DOUBLE.as_pointer())
+                length = builder.load(builder.gep(pair, [WORD(1)]))
+                table = context.make_array(_TABLE)(context, builder)
+                populate_array(table, data, [length], [WORD(8)], WORD(8), None)
+                return table._getvalue()
+            return column
+
+        parts = cgutils.unpack_tuple(builder, pointers, len(columns))
+        return context.make_tuple(builder, row, list(map(value, columns, parts)))
+
+    return typed(row, (columns, types.int64, types.float64), emit)
+
+
+@intrinsic
+def _write(_: Any, results: Any, index: Any, output: Any, values: Any) -> Any:
+    """Store an element's output and hidden state."""
+
+    def emit(
+        context: Any, builder: Any, pointers: Any, index: Any, output: Any, values: Any
+    ) -> None:
+        for k in range(len(results)):
+            value = builder.extract_value(values, k) if k else output
+            builder.store(value, builder.gep(builder.extract_value(pointers, k), [index]))
+
+    return typed(types.void, (results, types.int64, types.float64, values), emit)
+
+
+@intrinsic(prefer_literal=True)
+def _floats(_: Any, returned: Any, count: Any) -> Any:
+    """What a rule returned, as a tuple of floats without negative zeros."""
+    kinds = list(returned) if isinstance(returned, types.BaseTuple) else [returned]
+    are_numbers = all(isinstance(k, types.Float | types.Integer | types.Boolean) for k in kinds)
+    if len(kinds) != count.literal_value or not are_numbers:
+        state = ", followed by each state variable," if count.literal_value > 1 else ""
+        raise TypingError(f"It must return one number{state} on every path, not {returned}.")
+    floats = types.UniTuple(types.float64, len(kinds))
+
+    def emit(context: Any, builder: Any, value: Any, _: Any) -> Any:
+        is_tuple = isinstance(returned, types.BaseTuple)
+        parts = cgutils.unpack_tuple(builder, value) if is_tuple else [value]
+        cast = (
+            context.cast(builder, *pair, types.float64) for pair in zip(parts, kinds, strict=True)
+        )
+        return context.make_tuple(builder, floats, [builder.fadd(x, DOUBLE(0.0)) for x in cast])
+
+    return typed(floats, (returned, count), emit)
+
+
+@intrinsic
+def _or_nan(typing: Any, function: Any, arguments: Any) -> Any:
+    """``function(arguments)``, or NaNs if it raises: an exception cannot leave a kernel."""
+    signature = typing.resolve_function_type(function, (arguments,), {})
+    compiled = function.dispatcher.overloads[signature.args]
+
+    def emit(context: Any, builder: Any, _: Any, values: Any) -> Any:
+        context.add_linking_libs([compiled.library])
+        status, result = context.call_internal_no_propagate(
+            builder, compiled.fndesc, signature, [values]
+        )
+        nans = [DOUBLE(math.nan)] * len(signature.return_type)
+        failure = context.make_tuple(builder, signature.return_type, nans)
+        return builder.select(status.is_error, failure, result)
+
+    return typed(signature.return_type, (function, arguments), emit)
+
+
+@contextmanager
+def _explaining(model: Model) -> Iterator[None]:
+    """Turn Numba's report on a user's model into a few lines that name the user's line."""
+    refusal = f"the model {quoted(model.name)} cannot be compiled"
+    try:
+        yield
+    except InputError as error:
+        error.cause, error.place = f"{refusal}: {error.cause}", source_place(model.rule)
+        raise
+    except (NumbaError, UnsupportedBytecodeError) as error:
+        report = re.sub(r"\x1b\[[0-9;]*m", "", str(error))
+        places = re.findall(r'File "([^"]+)", line (\d+)', report)
+        own = [
+            ":".join(place)
+            for place in places
+            if "engine/compiled" not in place[0].replace("\\", "/")
+        ]
+        boring = r"Failed in nopython|No implementation of function Function\(<intrinsic|>>>"
+        lines = [line.strip() for line in report.splitlines() if line.strip()]
+        reason = next((line for line in lines if "It must return" in line), None)
+        reason = reason or next(line for line in lines if not re.match(boring, line))
+        raise InputError(
+            f"{refusal}: {reason.removeprefix('TypingError: ')[:200]}",
+            remedy="Keep to numbers, math and NumPy, or write it as a generator with "
+            "@flownet.neuron_process, which runs any Python.",
+            place=own[0] if own else source_place(model.rule),
+        ) from error

@@ -1,0 +1,115 @@
+"""Where each node lies in a row of outputs, and which row and place each edge reads."""
+
+from __future__ import annotations
+
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from flownet.engine.compiled.program import aligned_copy
+from flownet.errors import InputError
+from flownet.models.parameters import Floats
+from flownet.network import Network
+from flownet.network.edges import Ints, row_chunks
+from flownet.network.schedule import edge_lags
+
+VECTOR = 8  # float64 values in the widest vector
+
+
+class Group(NamedTuple):
+    """The slots of one population on one level."""
+
+    level: int
+    population: int
+    start: int
+    stop: int
+
+
+class Placement:
+    """Nodes in *slots*, by level and then by population, so that kernels work on ranges.
+
+    A slot has one *element* for each trial of a block: element = slot × lanes + lane. A wide
+    group is filled up to whole vectors with copies of its last node, which behave just like it.
+    The *window* is the rows of all ticks that an edge can read, oldest first and this tick last.
+
+    Attributes
+    ----------
+    node_at
+        Each slot's node, or −1 in the gaps that align a group.
+    slot_of
+        Each node's slot.
+    """
+
+    def __init__(self, network: Network, lanes: int) -> None:
+        self.network, self.lanes, self.depth = network, lanes, network.edges.depth
+        kind = np.empty(network.size, np.int64)
+        for number, population in enumerate(network.populations):
+            kind[population.nodes] = number
+        is_generator = np.array([p.model.is_process for p in network.populations])[kind]
+        order = np.lexsort((np.where(is_generator, len(network.populations), kind), network.levels))
+        levels, kinds = network.levels[order], kind[order]
+        differs = (levels[1:] != levels[:-1]) | (kinds[1:] != kinds[:-1]) | is_generator[order[1:]]
+        firsts = np.flatnonzero(np.r_[True, differs])
+        sizes = np.diff(firsts, append=network.size)
+
+        unit = 1 if network.update == "random" else max(1, VECTOR // lanes)
+        self.groups: list[Group] = []
+        stop = 0
+        columns = (array.tolist() for array in (levels[firsts], kinds[firsts], sizes))
+        for level, number, size in zip(*columns, strict=True):
+            fill = unit if 2 * size > max(unit, 2) else 1
+            start = stop + -stop % fill
+            stop = start + size + -size % fill
+            self.groups.append(Group(level, number, start, stop))
+        self.width = stop + -stop % VECTOR
+
+        starts = np.array([group.start for group in self.groups])
+        self.slot_of = np.empty(network.size, np.int32)
+        self.slot_of[order] = np.arange(network.size) + np.repeat(starts - firsts, sizes)
+        self.node_at = np.full(self.width, -1, np.int32)
+        self.node_at[self.slot_of] = np.arange(network.size)
+        for group, size in zip(self.groups, sizes.tolist(), strict=True):
+            if group.start + size < group.stop:
+                self.node_at[group.start + size : group.stop] = self.node_at[group.start + size - 1]
+        if (self.depth + 1) * self.width >= 2**32:
+            raise InputError(
+                f"{network.size:,} nodes with delays up to {self.depth:,} are too many to index",
+                remedy="Keep nodes × longest delay under 4 billion.",
+            )
+
+    @cached_property
+    def offsets(self) -> Ints:
+        """For each edge, the slot in the window that it reads."""
+        network, edges = self.network, self.network.edges
+        offsets = np.empty(len(edges), np.uint32)
+        for first, last in row_chunks(edges.starts):
+            part = slice(edges.starts[first], edges.starts[last])
+            source, lags = edges.source[part], edges.delay[part]
+            if network.update != "synchronous":
+                target = np.repeat(np.arange(first, last), np.diff(edges.starts[first : last + 1]))
+                lags = edge_lags(network.update, network.is_input, source, target, lags)
+            offsets[part] = (self.depth - lags.astype(np.int64)) * self.width + self.slot_of[source]
+        return offsets
+
+    @cached_property
+    def weights(self) -> Floats:
+        """Each edge's weight, in memory that a kernel can read."""
+        weight = self.network.edges.weight
+        return weight if weight.flags.c_contiguous else aligned_copy(weight)
+
+    @cached_property
+    def degrees(self) -> Ints:
+        """The number of edges into each slot."""
+        return np.append(np.diff(self.network.edges.starts), 0)[self.node_at]
+
+    @cached_property
+    def reads_one_row(self) -> bool:
+        """Whether all edges read the oldest row, so that the window need not be in one piece."""
+        return bool(self.offsets.max(initial=0) < self.width)
+
+    def slots_of(self, nodes: Ints) -> Ints:
+        """Every slot that holds one of these nodes, copies too."""
+        chosen = np.zeros(self.network.size + 1, bool)
+        chosen[nodes] = True
+        return np.flatnonzero(chosen[self.node_at])

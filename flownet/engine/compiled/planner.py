@@ -1,0 +1,139 @@
+"""Deciding, from a network's properties, how trials are packed, who does what, and with which layout."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from itertools import groupby, pairwise
+
+import numpy as np
+from numpy.typing import NDArray
+
+from flownet.engine.compiled.kernel import Call
+from flownet.engine.compiled.layouts import LAYOUTS, Band, Layout
+from flownet.engine.compiled.layouts.rows import sum_rows
+from flownet.engine.compiled.memory import Memory
+from flownet.engine.compiled.placement import Group
+from flownet.network import Network
+
+SHARED_WORK = 40_000  # edges, or their worth in nodes, that pay for a thread and its barriers
+FEWEST_BAND_EDGES = 64
+
+_EDGES_PER_NODE = 8
+_MOST_BAND_EDGES = 2**22
+_MOST_BAND_ROWS = 2**16
+_MOST_BANDS = 4096
+_BAND_ALIGNMENT = 32
+_WORTH_A_CHANGE = 0.8
+
+
+def choose_lanes(network: Network, trials: int) -> int:
+    """How many trials make a block."""
+    if network.update == "random" or any(p.model.is_process for p in network.populations):
+        return 1
+    return next(
+        (lanes for lanes, fewest in ((32, 48), (16, 12), (8, 5), (4, 3)) if trials >= fewest), 1
+    )
+
+
+@dataclass(eq=False)
+class Task:
+    """Slots of one level that one part of the team sums and then applies the models to."""
+
+    part: int
+    start: int
+    stop: int
+    groups: Sequence[Group]
+    routine: list[Call] = field(default_factory=list)
+    options: Sequence[Layout] = ()
+    chosen: Layout | None = None
+    built: dict[Layout, list[Call]] = field(default_factory=dict)
+
+
+class Plan:
+    """A tick as stages of tasks. The tasks of one stage are independent of each other.
+
+    With many blocks, threads take whole blocks and there is one part. Otherwise each large level
+    is split among ``parts`` threads.
+    """
+
+    def __init__(self, memory: Memory, threads: int, is_unit: NDArray[np.bool_]) -> None:
+        self._memory, placement = memory, memory.placement
+        self._work = np.cumsum(np.r_[0, placement.degrees + _EDGES_PER_NODE])
+        self._edges = np.cumsum(np.r_[0, placement.degrees])
+        self._most_parts = threads if memory.blocks < 4 * threads else 1
+        if placement.network.update == "random":
+            self._most_parts = 1
+        levels = groupby(placement.groups, key=lambda group: group.level)
+        self.stages = [list(self._split(list(groups))) for _, groups in levels]
+        self.tasks = [task for stage in self.stages for task in stage]
+        self.parts = 1 + max(task.part for task in self.tasks)
+        self._sum_rows = [sum_rows(memory)]
+        fan_out = np.bincount(
+            placement.network.edges.source[:: 1 + int(self._edges[-1]) // 2**20],
+            minlength=placement.network.size,
+        )
+        self._fan_out = fan_out / max(1, fan_out.sum())
+        self._activity: float | None = None
+        self.offer_layouts(is_unit)
+
+    @property
+    def owners(self) -> NDArray[np.int64]:
+        """The part that computes each slot."""
+        owners = np.zeros(self._memory.placement.width, np.int64)
+        for task in self.tasks if self.parts > 1 else ():
+            owners[task.start : task.stop] = task.part
+        return owners
+
+    def offer_layouts(self, is_unit: NDArray[np.bool_]) -> None:
+        """Find the layouts that suit each task. Small tasks share the one that needs no plan."""
+        self.is_unit = is_unit
+        sizes = [int(self._edges[task.stop] - self._edges[task.start]) for task in self.tasks]
+        fewest = max(FEWEST_BAND_EDGES, *sorted(sizes, reverse=True)[_MOST_BANDS:][:1], 1)
+        is_random = self._memory.placement.network.update == "random"
+        for task, size in zip(self.tasks, sizes, strict=True):
+            if size < fewest or task.stop - task.start < 4 or is_random:
+                task.routine = self._sum_rows
+                continue
+            band = Band(self._memory, task.start, task.stop, is_unit)
+            known = {type(layout): layout for layout in task.options}
+            task.options = [known.get(kind) or kind(band) for kind in LAYOUTS if kind.suits(band)]
+            task.chosen = task.chosen if task.chosen in task.options else None
+        self.is_sensitive = any(layout.is_sensitive for t in self.tasks for layout in t.options)
+
+    def choose_layouts(self, outputs: NDArray[np.float64]) -> bool:
+        """Choose by the activity in these outputs and those shown before. Says if anything changed."""
+        activity = float(self._fan_out[outputs != 0].sum())
+        self._activity = activity if self._activity is None else (self._activity + activity) / 2
+        has_changed = False
+        for task in self.tasks:
+            if task.options:
+                costs = {layout: layout.cost(self._activity) for layout in task.options}
+                best = min(costs, key=costs.__getitem__)
+                if task.chosen is None or costs[best] < _WORTH_A_CHANGE * costs[task.chosen]:
+                    if best not in task.built:
+                        task.built[best] = best.build()
+                    task.chosen, task.routine, has_changed = best, task.built[best], True
+        return has_changed
+
+    def _split(self, groups: list[Group]) -> Iterator[Task]:
+        start, stop = groups[0].start, groups[-1].stop
+        work = int(self._work[stop] - self._work[start])
+        lanes = self._memory.placement.lanes
+        parts = max(1, min(self._most_parts, work * max(1, lanes // 4) // SHARED_WORK))
+        if parts == 1 and work <= min(_MOST_BAND_EDGES, _EDGES_PER_NODE * _MOST_BAND_ROWS):
+            yield Task(0, start, stop, groups)
+            return
+        each = max(
+            -(-work // _MOST_BAND_EDGES), -(-(stop - start) // (_MOST_BAND_ROWS - _BAND_ALIGNMENT))
+        )
+        each = -(-each // parts)
+        shares = self._work[start] + work * np.arange(1, parts * each) / (parts * each)
+        cuts = (
+            np.round((self._work.searchsorted(shares) - start) / _BAND_ALIGNMENT) * _BAND_ALIGNMENT
+        )
+        ends = [start, *np.minimum(start + cuts.astype(int), stop).tolist(), stop]
+        for number, (first, last) in enumerate(pairwise(ends)):
+            inside = [g._replace(start=max(g.start, first), stop=min(g.stop, last)) for g in groups]
+            if first < last:
+                yield Task(number // each, first, last, [g for g in inside if g.start < g.stop])

@@ -1,0 +1,189 @@
+"""The calls that take a tile of one population from its sums to its outputs."""
+
+from __future__ import annotations
+
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from flownet.engine.compiled import driver, steps
+from flownet.engine.compiled.kernel import Call
+from flownet.engine.compiled.memory import Memory
+from flownet.engine.compiled.models import argument_names, model_kernel
+from flownet.engine.compiled.program import (
+    COUNT,
+    SCRATCH,
+    START,
+    TICK,
+    TILE,
+    Operand,
+    aligned,
+    aligned_copy,
+    for_all,
+    per_element,
+)
+from flownet.engine.state import Setup
+from flownet.models.parameters import Column, compact
+from flownet.network.edges import row_chunks
+from flownet.network.nodes import Population
+from flownet.numerics.random import Purpose, stream_key
+
+_SCRATCH = {
+    name: Operand(SCRATCH, 8 * TILE * k) for k, name in enumerate(("draw", "gauss", "spread"))
+}
+SCRATCH_ELEMENTS = TILE * len(_SCRATCH)
+
+
+class Routines:
+    """Makes each population's routine from the setup as it is at that time."""
+
+    def __init__(self, setup: Setup, memory: Memory) -> None:
+        self._setup, self._memory, self._placement = setup, memory, memory.placement
+        self._zeros = for_all(0.0)
+        self._columns: dict[tuple[str, bool], NDArray[Any]] = {}
+        self._reach = np.zeros(2)
+        self._kernels = {
+            p.model: model_kernel(p.model)
+            for p in setup.network.populations
+            if not p.model.is_process
+        }
+
+    def build(self) -> list[list[Call]]:
+        """A routine for each population."""
+        network, memory = self._setup.network, self._memory
+        if any("spread" in p.model.arguments for p in network.populations):
+            self._reach[:] = (
+                2 * self._largest_weight_sum,
+                2 * np.abs(network.parameter("bias", 0)).max(),
+            )
+            self.refresh_slack()
+        is_touched = np.append(self._setup.controls.touched, False)[memory.placement.node_at]
+        self._is_touched = aligned_copy(np.repeat(is_touched, memory.placement.lanes), np.int8)
+        return [self._routine(population) for population in network.populations]
+
+    def refresh_slack(self) -> None:
+        """Make the slack fit outputs that no kernel has checked."""
+        if self._reach.any():
+            outputs = self._memory.outputs.values
+            largest = np.max(np.abs(outputs), where=np.isfinite(outputs), initial=1e-300)
+            with np.errstate(over="ignore"):
+                self._memory.slack.values[:] = largest * self._reach[0] + self._reach[1]
+
+    def draw(self, kernel: Any, purpose: Purpose, out: Any) -> Call:
+        """The call that draws a number for each element of a tile."""
+        key, trials = stream_key(self._setup.seed, purpose), self._memory.trials.at()
+        call: Call = kernel(COUNT, out, key, per_element(self._names), trials, TICK)
+        return call
+
+    def _routine(self, population: Population) -> list[Call]:
+        memory, model = self._memory, population.model
+        v, out, last = memory.net_inputs.tile(), memory.outputs.tile(), memory.outputs.tile(age=1)
+        calls = []
+        if population.differs("bias"):
+            calls.append(steps.add_bias(COUNT, v, self._column(population, "bias")))
+        if population.differs("noise"):
+            calls.append(self.draw(steps.draw_gaussian, Purpose.NOISE, _SCRATCH["gauss"]))
+            noise = self._column(population, "noise")
+            calls.append(steps.add_noise(COUNT, v, noise, _SCRATCH["gauss"]))
+        calls += [driver.pause(0)] if model.is_process else self._model(population)
+        if model.has_leak and population.differs("leak"):
+            calls.append(steps.mix_leak(COUNT, out, last, self._column(population, "leak")))
+        if self._setup.controls.touched[population.nodes].any():
+            calls.append(self._override(len(model.state)))
+
+        fault = (TICK, memory.fault)
+        calls.append(steps.check(COUNT, v, out, *fault, self._reach, memory.slack.at()))
+        hidden = [memory.hidden.tile(k * memory.elements) for k in range(len(model.state))]
+        for pair in zip(hidden[::2], [*hidden[1::2], v], strict=False):
+            calls.append(steps.check(COUNT, *pair, *fault, self._zeros, memory.slack.at()))
+
+        copies = [0, memory.outputs.period] if memory.is_doubled else [0]
+        calls += [steps.copy(COUNT, memory.outputs.tile(row=row), out) for row in copies[1:]]
+        if signs := memory.signs:
+            calls += [steps.take_signs(COUNT, signs.tile(row=row), out) for row in copies]
+        return calls
+
+    def _model(self, population: Population) -> list[Call]:
+        memory, model, placement = self._memory, population.model, self._placement
+        places = {name: k * memory.elements for k, name in enumerate(model.state)}
+        known: dict[str, Any] = {
+            "net_input": memory.net_inputs.tile(),
+            "last": memory.outputs.tile(age=1),
+            "tick": TICK,
+            **_SCRATCH,
+            **{name: memory.hidden.tile(place, age=1) for name, place in places.items()},
+        }
+        names = argument_names(model)
+        columns = tuple(known.get(name) or self._column(population, name) for name in names)
+        results = (memory.outputs.tile(), *map(memory.hidden.tile, places.values()))
+        calls = [
+            self.draw(kernel, Purpose(name), _SCRATCH[name])
+            for name, kernel in (("draw", steps.draw_uniform), ("gauss", steps.draw_gaussian))
+            if name in names
+        ]
+        apply = self._kernels[model]
+        if "spread" not in names:
+            return [*calls, apply(COUNT, columns, results)]
+        at_least = tuple(self._zeros if c is _SCRATCH["spread"] else c for c in columns)
+        wiring = (
+            placement.node_at,
+            placement.network.edges.starts,
+            placement.offsets,
+            placement.weights,
+        )
+        return [
+            *calls,
+            apply(COUNT, at_least, results, memory.slack.at(), 2),
+            steps.find_spreads(
+                *(COUNT, START, placement.lanes, _SCRATCH["spread"], results[0]),
+                *(self._column(population, "bias"), *wiring, memory.window(memory.outputs)),
+            ),
+            apply(COUNT, columns, results, self._zeros, 0),
+        ]
+
+    def _override(self, variables: int) -> Call:
+        memory, placement, controls = self._memory, self._placement, self._setup.controls
+        return steps.override(
+            *(COUNT, START, placement.lanes, per_element(self._is_touched)),
+            *(
+                memory.outputs.tile(),
+                memory.outputs.at(age=1),
+                placement.node_at,
+                placement.slot_of,
+            ),
+            *(controls.clamp, controls.held, controls.fed, controls.pulse),
+            *(memory.hidden.tile(), memory.hidden.tile(age=1), variables, memory.elements),
+        )
+
+    def _column(self, population: Population, name: str) -> Any:
+        """A parameter by element. Populations share an array, each in its own slots."""
+        values: Column = compact(population.columns[name])
+        if is_table := values.dtype == object:
+            values = np.array([(table.ctypes.data, len(table)) for table in values], np.int64)
+        if (values == values[0]).all():
+            return for_all(values[0], values.dtype)
+        placement, shape = self._placement, values.shape[1:]
+        if (name, is_table) not in self._columns:
+            self._columns[name, is_table] = aligned((self._memory.elements, *shape), values.dtype)
+        column, slots = self._columns[name, is_table], placement.slots_of(population.nodes)
+        places = population.nodes.searchsorted(placement.node_at[slots])
+        column.reshape(placement.width, placement.lanes, *shape)[slots] = values[places, None]
+        return per_element(column)
+
+    @cached_property
+    def _names(self) -> NDArray[np.int64]:
+        network, placement = self._setup.network, self._placement
+        names = network.fingerprints(np.arange(network.size))[placement.node_at]
+        return aligned_copy(np.repeat(names, placement.lanes), np.int64)
+
+    @cached_property
+    def _largest_weight_sum(self) -> float:
+        edges, largest = self._setup.network.edges, 0.0
+        for first, last in row_chunks(edges.starts):
+            starts = edges.starts[first : last + 1]
+            sizes = np.append(np.abs(edges.weight[starts[0] : starts[-1]]), 0.0)
+            with np.errstate(over="ignore"):
+                largest = max(largest, float(np.add.reduceat(sizes, starts - starts[0]).max()))
+        return largest

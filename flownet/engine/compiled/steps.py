@@ -1,0 +1,145 @@
+"""The kernels that surround a model in the tick rule. Each works on one tile of elements."""
+
+import math
+
+from flownet.engine import rules
+from flownet.engine.compiled.intrinsics import (
+    atomic,
+    bits_of,
+    float_of,
+    load,
+    no_aliases,
+    nonzero_mask,
+)
+from flownet.engine.compiled.kernel import Bytes, Floats, Int32s, Kernel, UInt32s, Words
+from flownet.numerics.random import gaussian, uniform
+
+_UNSIGNED = (1 << 63) - 1
+_INFINITY = 0x7FF << 52
+
+
+@Kernel
+def draw_uniform(count: int, out: Floats, key: int, names: Words, trials: Words, tick: int) -> None:
+    no_aliases()
+    for i in range(count):
+        out[i] = uniform(key, names[i], trials[i], tick)
+
+
+@Kernel
+def draw_gaussian(
+    count: int, out: Floats, key: int, names: Words, trials: Words, tick: int
+) -> None:
+    no_aliases()
+    for i in range(count):
+        out[i] = gaussian(key, names[i], trials[i], tick)
+
+
+@Kernel
+def add_bias(count: int, v: Floats, bias: Floats) -> None:
+    no_aliases()
+    for i in range(count):
+        v[i] += bias[i]
+
+
+@Kernel
+def add_noise(count: int, v: Floats, noise: Floats, gauss: Floats) -> None:
+    no_aliases()
+    for i in range(count):
+        v[i] = rules.with_noise(v[i], noise[i], gauss[i])
+
+
+@Kernel
+def mix_leak(count: int, out: Floats, last: Floats, leak: Floats) -> None:
+    no_aliases()
+    for i in range(count):
+        out[i] = rules.with_leak(out[i], last[i], leak[i])
+
+
+@Kernel
+def copy(count: int, out: Floats, values: Floats) -> None:
+    no_aliases()
+    for i in range(count):
+        out[i] = values[i]
+
+
+@Kernel
+def take_signs(count: int, signs: Bytes, out: Floats) -> None:
+    no_aliases()
+    for i in range(count):
+        signs[i] = 1 if out[i] > 0.0 else -1 if out[i] < 0.0 else 0
+
+
+@Kernel
+def check(
+    count: int, v: Floats, out: Floats, tick: int, fault: Words, reach: Floats, slack: Words
+) -> None:
+    """Report a value that is not finite, and keep ``slack`` above every possible spread.
+
+    ``reach`` has the largest Σ|weight| and |bias|, with room for rounding.
+    """
+    largest_v = largest_out = 0
+    for i in range(count):
+        largest_v = max(largest_v, bits_of(v[i]) & _UNSIGNED)
+        largest_out = max(largest_out, bits_of(out[i]) & _UNSIGNED)
+    spread = float_of(largest_out) * reach[0] + reach[1]
+    if max(largest_v, largest_out) >= _INFINITY:
+        atomic("min", fault, tick)
+    elif spread > float_of(slack[0]):
+        atomic("max", slack, bits_of(spread))
+
+
+@Kernel
+def find_spreads(
+    count: int,
+    start: int,
+    lanes: int,
+    spreads: Floats,
+    out: Floats,
+    bias: Floats,
+    node_at: Int32s,
+    starts: Words,
+    offsets: UInt32s,
+    weights: Floats,
+    window: Floats,
+) -> None:
+    """Σ|weight · y| + |bias| for the outputs that a model has left undecided, as NaN."""
+    for i in range(count):
+        spread = 0.0
+        if math.isnan(out[i]):
+            node, lane = node_at[(start + i) // lanes], (start + i) % lanes
+            for edge in range(starts[node], starts[node + 1]):
+                spread += abs(weights[edge] * window[offsets[edge] * lanes + lane])
+            spread += abs(bias[i])
+        spreads[i] = spread
+
+
+@Kernel
+def override(
+    count: int,
+    start: int,
+    lanes: int,
+    is_touched: Bytes,
+    out: Floats,
+    last_row: Floats,
+    node_at: Int32s,
+    slot_of: Int32s,
+    clamp: Floats,
+    held: Floats,
+    fed: Words,
+    pulse: Floats,
+    hidden: Floats,
+    last_hidden: Floats,
+    variables: int,
+    elements: int,
+) -> None:
+    """Apply the controls, which are by node, and freeze the hidden state under a clamp."""
+    for line in range(0, count, 64):
+        if not nonzero_mask(load(is_touched, line, 64)):
+            continue
+        for i in range(line, min(line + 64, count)):
+            if is_touched[i]:
+                node, lane = node_at[(start + i) // lanes], (start + i) % lanes
+                echo = last_row[slot_of[fed[node]] * lanes + lane] if fed[node] >= 0 else math.nan
+                out[i] = rules.overridden(out[i], clamp[node], held[node], echo, pulse[node])
+                for variable in range(0 if math.isnan(clamp[node]) else variables):
+                    hidden[variable * elements + i] = last_hidden[variable * elements + i]

@@ -1,0 +1,114 @@
+"""The threads that run the driver.
+
+They are plain Python threads that live for one call and hold no lock meanwhile, so simulations in
+several threads, or in a forked child, share nothing.
+"""
+
+from __future__ import annotations
+
+import ctypes
+import threading
+from collections.abc import Sequence
+from contextlib import suppress
+from functools import partial
+
+import numpy as np
+from numpy.typing import NDArray
+
+from flownet.engine.compiled import program
+from flownet.engine.compiled.assembly import Assembly
+from flownet.engine.compiled.driver import drive
+from flownet.engine.compiled.memory import Memory
+from flownet.engine.compiled.program import aligned, aligned_copy, encode
+from flownet.engine.compiled.routines import SCRATCH_ELEMENTS
+from flownet.engine.interrupts import deferred_interrupt
+
+_ENTRY = ctypes.CFUNCTYPE(ctypes.c_int64, ctypes.c_void_p, ctypes.c_void_p)
+
+
+class Worker:
+    """One thread's registers and schedule. It takes its next block from a counter."""
+
+    def __init__(
+        self,
+        memory: Memory,
+        code: NDArray[np.int64],
+        schedule: NDArray[np.int64],
+        counter: NDArray[np.int64],
+    ) -> None:
+        rings = len(memory.cursors)
+        cursors = aligned((rings, 7), np.int64)
+        cursors[:, :5] = memory.cursors
+        registers, scratch = aligned(program.CURSORS + rings, np.int64), aligned(SCRATCH_ELEMENTS)
+        schedule = aligned_copy(schedule)  # a random order is written into it
+        addresses = [array.ctypes.data for array in (registers, scratch, schedule)]
+        registers[[program.REGISTERS, program.SCRATCH, program.SCHEDULE]] = addresses
+        registers[program.STOP_BLOCK] = memory.blocks
+        call = drive(
+            registers, code, schedule, len(schedule), cursors, rings, counter, memory.fault
+        )
+        operands = np.fromiter(encode(call.operands), np.int64)
+        self._kept = (call, scratch, operands)
+        self.registers, self.counter = registers.data, counter.data
+        self.drive = partial(_ENTRY(drive.native.address), operands.ctypes.data, addresses[0])
+
+    def aim(self, first: int, stop: int) -> None:
+        """Get ready to compute these ticks in every block."""
+        registers = self.registers
+        registers[program.FIRST_TICK], registers[program.STOP_TICK] = first, stop
+        self.counter[0] = 0
+
+
+class Team:
+    """Runs an assembly on one thread or on several."""
+
+    def __init__(self, memory: Memory, assembly: Assembly, threads: int) -> None:
+        self._assembly = assembly
+        self.soloist = Worker(memory, assembly.code, assembly.alone, aligned(1, np.int64))
+        if assembly.shared:
+            jobs = [(schedule, aligned(1, np.int64)) for schedule in assembly.shared]
+        else:
+            jobs = [(assembly.alone, aligned(1, np.int64))] * min(threads, memory.blocks)
+        self._workers = (
+            [Worker(memory, assembly.code, *job) for job in jobs] if len(jobs) > 1 else []
+        )
+
+    @property
+    def can_share(self) -> bool:
+        """Whether there is work for several threads."""
+        return bool(self._workers)
+
+    def run(self, first: int, stop: int, together: bool) -> None:
+        """Compute these ticks, or up to a fault."""
+        if not (together and self._run_together(self._workers, first, stop)):
+            self.soloist.aim(first, stop)
+            self.soloist.drive()
+
+    def _run_together(self, workers: Sequence[Worker], first: int, stop: int) -> bool:
+        self._assembly.arrivals[0] = 0
+        for worker in workers:
+            worker.aim(first, stop)
+            worker.registers[program.THREADS], worker.registers[program.ARRIVALS] = len(workers), 0
+        gate = threading.Barrier(
+            len(workers)
+        )  # none may start unless all can, or it would wait forever
+
+        def work(worker: Worker) -> None:
+            with suppress(threading.BrokenBarrierError):
+                gate.wait()
+                worker.drive()
+
+        helpers = [
+            threading.Thread(target=work, args=[worker], daemon=True) for worker in workers[1:]
+        ]
+        with deferred_interrupt():
+            try:
+                for helper in helpers:
+                    helper.start()
+            except RuntimeError:  # the system has no more threads
+                gate.abort()
+                return False
+            work(workers[0])
+            for helper in helpers:
+                helper.join()
+        return True

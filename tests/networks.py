@@ -1,0 +1,114 @@
+"""Hypothesis strategies for small networks with a little of everything."""
+
+import networkx as nx
+from hypothesis import strategies as st
+
+decimals = st.integers(-12, 12).map(lambda tenths: tenths / 10)
+small = st.integers(0, 5)
+ties = st.sampled_from(["high", "low", "hold"])
+leaks = st.sampled_from([1, 1, 0.3, 0])
+slopes = st.sampled_from([1, 2.5, -1])
+lists = st.lists(decimals | st.sampled_from([0, 1]), min_size=1, max_size=5)
+
+PARAMETERS = {
+    "step": {"threshold": decimals, "tie": ties},
+    "sign": {"threshold": decimals, "tie": ties},
+    "signum": {"threshold": decimals},
+    "linear": {"leak": leaks},
+    "piecewise": {"slope": slopes, "leak": leaks},
+    "relu": {"leak": leaks},
+    "logistic": {"slope": slopes, "leak": leaks},
+    "tanh": {"slope": slopes, "leak": leaks},
+    "stochastic": {"temperature": st.sampled_from([1, 0.3, 0]), "low": st.sampled_from([0, -1])},
+    "lif": {
+        "decay": st.sampled_from([0.9, 1]),
+        "threshold": decimals,
+        "reset": decimals,
+        "refractory": st.integers(0, 2),
+    },
+    "izhikevich": {"a": st.sampled_from([0.02, 0.1])},
+}
+signals = st.one_of(
+    lists,
+    st.fixed_dictionaries({"values": lists, "after": st.sampled_from(["zero", "hold", "repeat"])}),
+    st.fixed_dictionaries({"impulse": decimals, "at": small}),
+    st.fixed_dictionaries({"constant": decimals, "start": small, "stop": small}),
+    st.fixed_dictionaries({"choice": lists}),
+    st.sampled_from(
+        [
+            {},
+            {"sine": {"period": 7.5, "amplitude": 2, "phase": 0.1}},
+            {"normal": [0.5, 2]},
+            {"uniform": [-1, 2]},
+            {"bernoulli": 0.3},
+        ]
+    ),
+)
+initials = st.one_of(st.sampled_from([0, 1, {"uniform": [-1, 1]}, {"bernoulli": 0.5}]), decimals)
+
+
+@st.composite
+def nodes(draw, models):
+    model = draw(st.sampled_from(models))
+    node = {"model": model, "initial": draw(initials)}
+    if draw(st.integers(0, 11)) == 11:
+        node["clamp"] = draw(decimals)
+    if model == "input":
+        return node | {"signal": draw(signals)}
+    bias = draw(st.sampled_from([0, 14]) if model == "izhikevich" else st.just(0) | decimals)
+    common = {"bias": bias, "noise": draw(st.sampled_from([0, 0, 0, 0.4]))}
+    return node | common | draw(st.fixed_dictionaries(PARAMETERS[model]))
+
+
+@st.composite
+def graphs(draw):
+    """A graph, with its update schedule as a graph attribute."""
+    update = draw(st.sampled_from(["synchronous", "synchronous", "sequential", "random"]))
+    models = draw(st.lists(st.sampled_from(list(PARAMETERS)), min_size=1, max_size=4))
+    graph = nx.MultiDiGraph(update=update)
+    neurons = draw(st.lists(nodes(models), min_size=1, max_size=10))
+    inputs = draw(st.lists(nodes(["input"]), max_size=3))
+    for number, node in enumerate(draw(st.permutations(neurons + inputs))):
+        graph.add_node(f"n{number}", **node)
+    is_input = {name: model == "input" for name, model in graph.nodes(data="model")}
+    # Zero-delay edges only run forwards in a second order, which keeps them free of cycles.
+    layers = {name: layer for layer, name in enumerate(draw(st.permutations(list(graph))))}
+    targets = st.sampled_from([name for name in graph if not is_input[name]])
+    edges = st.tuples(
+        st.sampled_from(list(graph)),
+        targets,
+        decimals | st.sampled_from([1, -1]),
+        st.sampled_from([1, 1, 0, 0, 2, 5]),
+    )
+    for source, target, weight, delay in draw(st.lists(edges, min_size=len(graph), max_size=40)):
+        is_forward = update == "synchronous" and layers[source] < layers[target]
+        delay = delay if is_input[source] or is_forward else max(delay, 1)
+        graph.add_edge(source, target, weight=weight, delay=delay)
+    return graph
+
+
+def events(graph, ticks):
+    """Lists of (tick, method of Simulation, node, value), by tick."""
+    anyone = st.sampled_from(list(graph))
+    inputs = [name for name, model in graph.nodes(data="model") if model == "input"]
+    neurons = st.sampled_from([name for name in graph if name not in inputs])
+    tick = st.integers(0, ticks - 1)
+    changes = st.fixed_dictionaries({"bias": decimals}, optional={"noise": st.just(0.2)})
+    kinds = [
+        st.tuples(tick, st.just("clamp"), anyone, decimals | st.just(1)),
+        st.tuples(tick, st.just("release"), anyone, st.none()),
+        st.tuples(tick, st.just("set"), neurons, changes),
+    ]
+    if inputs:
+        driving = st.sampled_from(["set_input", "pulse"])
+        kinds.append(st.tuples(tick, driving, st.sampled_from(inputs), decimals))
+        kinds.append(st.tuples(tick, st.just("feed"), st.sampled_from(inputs), anyone))
+    return st.lists(st.one_of(kinds), max_size=6).map(lambda e: sorted(e, key=lambda x: x[0]))
+
+
+def intervene(sim, events, tick):
+    for _, kind, name, value in (event for event in events if event[0] == tick):
+        if kind == "set":
+            sim.set(name, **value)
+        else:
+            getattr(sim, kind)(name, *([] if value is None else [value]))
