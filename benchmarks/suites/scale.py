@@ -67,8 +67,9 @@ def memory_against_ticks(options, table):
 
 def binary_record(options, table):
     network = network_of(workloads.stochastic(options.variation))
-    output = flownet.Simulation(network).run(1000).output
-    table.add("bytes per recorded binary output", *at_most(output.nbytes / output.size, 1))
+    trace = flownet.Simulation(network).run(1000)
+    each = trace.nbytes / (len(trace.ticks) * len(trace.names))
+    table.add("bytes per recorded binary output", *at_most(each, 1))
 
 
 def threads(options, table):
