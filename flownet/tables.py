@@ -6,6 +6,7 @@ import csv
 import io
 import math
 import re
+import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -43,7 +44,7 @@ class Table:
     """
 
     path: Path
-    rows: list[list[str]]
+    rows: list[tuple[str, ...]]
     lines: list[int]
     header: Sequence[str] = ()
     header_line: int = 1
@@ -84,7 +85,8 @@ class Table:
         if column is None:
             raise InputError(
                 f"no column is called {quoted(names[0])}",
-                remedy=f"The first row names the columns. {did_you_mean(names[0], self.header)}",
+                remedy="The first row, with no title above it, names the columns. "
+                + did_you_mean(names[0], filter(None, self.header)),
                 place=self.place(),
             )
         return column
@@ -119,11 +121,10 @@ class Table:
         numbers = np.empty((len(self.rows), len(columns)))
         for at, column in enumerate(columns):
             cells = self.cells(column)
-            known: dict[str, float] = {}  # large tables repeat a few values
-            for row, cell in enumerate(cells):
-                if cell not in known:
-                    known[cell] = self.number(row, column)
-            numbers[:, at] = [known[cell] for cell in cells]
+            are_spelled_right = all(map(_DECIMAL.fullmatch, cells))
+            numbers[:, at] = list(map(float, cells)) if are_spelled_right else np.nan
+            for row in np.flatnonzero(~np.isfinite(numbers[:, at])).tolist():
+                self.number(row, column)  # raises at the cell that is wrong
         return numbers
 
     def _title(self, column: int) -> str:
@@ -163,16 +164,17 @@ def read_table(path: Path) -> Table:
     InputError
         If the file is missing, empty, not text, or has rows of different widths.
     """
-    text = _text(path)
+    # Names that look alike must be one node, however a space or an accent was typed.
+    text = unicodedata.normalize("NFC", _text(path)).replace("\N{NO-BREAK SPACE}", " ")
     reader = csv.reader(
         io.StringIO(text), delimiter=_separator(text), skipinitialspace=True, strict=True
     )
-    rows: list[list[str]] = []
+    rows: list[tuple[str, ...]] = []  # tuples, which the garbage collector soon stops visiting
     lines: list[int] = []
     line = 1
     try:
         for padded in reader:
-            row = list(map(str.strip, padded))
+            row = tuple(map(str.strip, padded))
             if any(row):
                 rows.append(row)
                 lines.append(line)
@@ -187,7 +189,10 @@ def read_table(path: Path) -> Table:
         raise InputError("the table is empty", remedy="Give it rows.", place=str(path))
     table = Table(path, rows, lines)
     _refuse_ragged(table)
-    return table
+    width = len(rows[0])
+    while not any(row[width - 1] for row in rows):  # left by separators at the ends of lines
+        width -= 1
+    return table if width == len(rows[0]) else replace(table, rows=[row[:width] for row in rows])
 
 
 def _text(path: Path) -> str:
@@ -204,14 +209,16 @@ def _text(path: Path) -> str:
 
 
 def _separator(text: str) -> str:
-    import clevercsv
-
     sample = text[:_SAMPLE_CHARACTERS].strip("\n")
     # Only what divides the first row can divide the others: a lone column may hold "0,5".
-    candidates = [mark for mark in _SEPARATORS if mark in sample.partition("\n")[0]]
-    if len(candidates) > 1 and (dialect := clevercsv.Detector().detect(sample, candidates)):
-        return str(dialect.delimiter or candidates[0])
-    return candidates[0] if candidates else ","
+    candidates = [mark for mark in _SEPARATORS if mark in sample.partition("\n")[0]] or [","]
+    if len(candidates) == 1:
+        return candidates[0]
+
+    import clevercsv
+
+    dialect = clevercsv.Detector().detect(sample, candidates)
+    return str(getattr(dialect, "delimiter", "") or candidates[0])
 
 
 def _refuse_ragged(table: Table) -> None:

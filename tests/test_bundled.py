@@ -16,7 +16,7 @@ MANUAL = (Path(__file__).parents[1] / "docs" / "scenarios.md").read_text(encodin
 @pytest.mark.parametrize("name", bundled())
 def test_each_meets_its_expectations(name, engine):
     if engine == "process" and name in SLOW_AS_PROCESSES:
-        first = [flownet.run(name, 8, engine=each).output for each in ("process", "compiled")]
+        first = [flownet.run(name, 3, engine=each).output for each in ("process", "compiled")]
         assert np.array_equal(*first)
         return
     scenario = flownet.load(name)

@@ -74,6 +74,7 @@ def test_a_fault_is_told_with_its_line(tmp_path, line, told):
         ("neurons", "initial: {file: p.csv, row: 1}\n    model: step", "so no row 1"),
         ("neurons", "initial: {file: p.csv, flip: 1}\n    model: sign", "never output"),
         ("neurons", "draw: {lambda: {uniform: [0, 1]}}\n    model: step", "cannot be used"),
+        ("neurons", "low: [[], 1]\n    model: stochastic", "low must be numbers"),
         ("inputs", "impuls: 1", "Did you mean 'impulse'?"),
         ("inputs", "sine: {periode: 4}", "Did you mean 'period'?"),
         ("inputs", "constant: 1\n    file: p.csv", "unknown key 'constant'"),
@@ -140,6 +141,7 @@ def test_an_unknown_name_suggests_a_bundled_scenario():
 ALIASES = "a0: &a0 [1, 1]\n" + "".join(
     f"a{k + 1}: &a{k + 1} [{', '.join([f'*a{k}'] * 9)}]\n" for k in range(12)
 )
+HUGE = "neurons: {a: {model: step, size: 5000000}}\n"
 DEEP_ALIASES = "a0: &a0 [1]\n" + "".join(f"a{k + 1}: &a{k + 1} [*a{k}]\n" for k in range(2000))
 
 
@@ -151,9 +153,10 @@ DEEP_ALIASES = "a0: &a0 [1]\n" + "".join(f"a{k + 1}: &a{k + 1} [*a{k}]\n" for k 
         (ALIASES, "counting what aliases repeat"),
         ("#" * 8_000_001, "the limit is 8,000,000"),
         ("neurons: {a: {model: step, size: 10**12}}", "size cannot be"),
-        ("neurons: {a: {model: step, size: 10**7}}\nedges: [{from: a, to: a}]", "GB of memory"),
+        (HUGE + "edges: [{from: a, to: a}]", "GB of memory"),
+        (HUGE + "edges: [{from: '*', to: [a.1, a.0..4999999]}]", "GB of memory"),
     ],
-    ids=["depth", "depth by alias", "aliases", "bytes", "nodes", "edges"],
+    ids=["depth", "depth by alias", "aliases", "bytes", "nodes", "edges", "chosen edges"],
 )
 def test_what_is_too_large_is_refused_at_once(tmp_path, text, told):
     path = write(tmp_path, text)

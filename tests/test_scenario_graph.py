@@ -104,6 +104,7 @@ def test_faults_in_the_files(tmp_path, edges, nodes, told):
         ("graph:\n  file: edges.csv\n  neuron: {model: step, noise: -1}", "s.yaml:3: noise"),
         ("graph: {file: edges.csv, neuron: step}\ninputs: {b: [1]}", "ends in an input"),
         ("graph: {file: edges.csv, neuron: step, scale: 1, spectral_radius: 1}", "Keep one"),
+        ("params: {source: 1}\ngraph: {file: edges.csv, weight: source}", "both a param and a"),
     ],
 )
 def test_faults_in_the_section(tmp_path, text, told):

@@ -3,7 +3,7 @@ import pytest
 from flownet import InputError
 from flownet.tables import read_table
 
-ROWS = [["source", "target", "weight"], ["007", "NA", "1.5"], ["né", "O'Neil x", "-2"]]
+ROWS = [("source", "target", "weight"), ("007", "NA", "1.5"), ("né", "O'Neil x", "-2")]
 
 
 def table_of(tmp_path, content):
@@ -23,12 +23,22 @@ def test_usual_ways_to_save_give_the_same_cells(tmp_path, encoding, separator, n
 def test_rows_keep_their_lines_past_empty_rows_and_quoted_breaks(tmp_path):
     table = table_of(tmp_path, '\na,b\n,\n"x\ny, z",1\n\nlast,2\n').with_header()
     assert (table.header_line, table.lines) == (2, [4, 7])
-    assert table.rows[0] == ["x\ny, z", "1"]
+    assert table.rows[0] == ("x\ny, z", "1")
 
 
 def test_quotes_and_accents_may_first_appear_late(tmp_path):
     table = table_of(tmp_path, "a,b\n" + "plain,row\n" * 30_000 + '"é, f",g\n')
-    assert table.rows[-1] == ["é, f", "g"]
+    assert table.rows[-1] == ("é, f", "g")
+
+
+def test_a_title_may_hold_another_separator(tmp_path):
+    table = table_of(tmp_path, "name;size, in mm;kind\na;1;x\nb;2;y\n")
+    assert table.rows[0] == ("name", "size, in mm", "kind")
+
+
+def test_invisible_differences_and_trailing_separators_vanish(tmp_path):
+    table = table_of(tmp_path, "ne\u0301 b,1,,\nné\u00a0b,2,,\n")
+    assert table.rows == [("né b", "1"), ("né b", "2")]
 
 
 def test_a_lone_column_is_not_split_at_spaces(tmp_path):

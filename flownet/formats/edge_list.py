@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Container, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -39,6 +40,8 @@ class EdgeList:
         One per edge.
     lines
         The line of the file that gave each edge.
+    columns
+        The names of all the file's columns.
     """
 
     names: list[str]
@@ -47,6 +50,7 @@ class EdgeList:
     weight: NDArray[np.float64]
     delay: NDArray[np.int64]
     lines: NDArray[np.int64]
+    columns: Sequence[str]
 
 
 def read_edge_list(
@@ -102,6 +106,7 @@ def read_edge_list(
         weight=_edge_numbers(table, "weight", weight)[rows],
         delay=_whole_delays(table, _edge_numbers(table, "delay", delay))[rows],
         lines=np.array(table.lines, np.int64)[rows],
+        columns=table.header,
     )
 
 
@@ -112,7 +117,8 @@ def _end_columns(table: Table) -> tuple[int, int]:
             return source, target
     raise InputError(
         f"an edge list needs the columns 'source' and 'target', not {quoted(list(table.header))}",
-        remedy="Name the columns in the first row. 'from' and 'to', or 'pre' and 'post', also do.",
+        remedy="Name the columns in the first row, with no title above it. "
+        "'from' and 'to', or 'pre' and 'post', also do.",
         place=table.place(),
     )
 
@@ -121,7 +127,7 @@ def _resembles_delay(title: str) -> bool:
     return title.casefold().startswith("delay") or bool(close_match(title, ["delay"], 0.75))
 
 
-def _refuse_other_numbers(table: Table, key: str, explained: set[int | None] | set[int]) -> None:
+def _refuse_other_numbers(table: Table, key: str, explained: Container[int | None]) -> None:
     titles = [
         title
         for column, title in enumerate(table.header)

@@ -41,7 +41,7 @@ def read_patterns(path: Path, names: Sequence[str]) -> Floats:
     if mentioned and (is_text or len(mentioned) == len(names) > 2):
         table = table.with_header()
         return table.numbers([table.require(name) for name in names])
-    if len(first) > 2 and first == [str(k) for k in range(len(first))]:
+    if len(first) > 2 and first == tuple(map(str, range(len(first)))):
         raise InputError(
             "this row may be a pattern, or may number the columns",
             remedy="Start the file with a row of the nodes' names.",

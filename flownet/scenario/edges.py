@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import re
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from fnmatch import fnmatchcase
 from functools import partial
 from itertools import groupby
 
@@ -22,6 +24,7 @@ from flownet.scenario.kinds import Context
 from flownet.scenario.spec import Edges, MatrixWeights
 
 _PLAIN_KEYS = frozenset({"from", "to", "weight", "delay"})
+_MEMBERS = re.compile(r"(.+)\.([0-9]{1,9})\.\.([0-9]{1,9})")
 _FEWER_EDGES = "Use smaller groups, or a sparse rule such as 'connect: {in_degree: 100}'."
 
 
@@ -34,25 +37,20 @@ class EdgeEntries:
         self._chosen: dict[tuple[str, ...], wiring.Nodes] = {}
 
     def require_room_for(self, sizes: Mapping[str, int]) -> None:
-        """Refuse too many edges between whole groups, before even their nodes exist."""
-        self._require_room(
-            [
-                (entry, projection, sizes[entry.from_[0]], sizes[entry.to[0]])
-                for entry, projection in self._entries
-                if len(entry.from_) == len(entry.to) == 1
-                and entry.from_[0] in sizes
-                and entry.to[0] in sizes
-            ]
-        )
+        """Refuse too many edges between entries of these sizes, before even their nodes exist."""
+        groups = {name: size for name, size in sizes.items() if size > 1}
+
+        def at_least(entry: Edges, rule: wiring.Rule) -> float:
+            try:
+                return rule.count(_fewest(entry.from_, groups), _fewest(entry.to, groups))
+            except InputError:  # `add` tells whether the true sizes suit the rule
+                return 0
+
+        self._require_room(at_least)
 
     def add(self) -> None:
         """Add every entry's edges between nodes that are declared by now."""
-        self._require_room(
-            [
-                (entry, projection, len(self._select(entry.from_)), len(self._select(entry.to)))
-                for entry, projection in self._entries
-            ]
-        )
+        self._require_room(lambda entry, rule: rule.count(*map(len, self._ends(entry))))
         seen: Counter[str] = Counter()
         for are_single, run in groupby(self._entries, lambda pair: self._is_single(*pair)):
             pairs = list(run)
@@ -102,18 +100,31 @@ class EdgeEntries:
             return False
         return True
 
-    @staticmethod
-    def _require_room(sized: Sequence[tuple[Edges, wiring.Projection, int, int]]) -> None:
+    def _require_room(self, count_of: Callable[[Edges, wiring.Rule], float]) -> None:
         count = memory = 0.0
-        for entry, projection, sources, targets in sized:
+        for entry, projection in self._entries:
             with blaming(entry.written):
-                edges = projection.rule.count(sources, targets)
+                edges = count_of(entry, projection.rule)
                 count += edges
                 memory += edges * projection.bytes_per_edge
                 require_memory(memory, f"{count:,.0f} edges", _FEWER_EDGES)
                 if count > MOST_EDGES:
                     cause = f"a network can have at most {MOST_EDGES:,} edges"
                     raise InputError(cause, remedy=_FEWER_EDGES)
+
+
+def _fewest(choice: Sequence[str], groups: Mapping[str, int]) -> int:
+    """A lower bound on the nodes in a choice, from the groups' sizes alone."""
+    chosen: Counter[str] = Counter()
+    for part in choice:
+        if part in groups:
+            chosen[part] = groups[part]
+        elif (span := _MEMBERS.fullmatch(part)) and span[1] in groups:
+            length = min(abs(int(span[3]) - int(span[2])) + 1, groups[span[1]])
+            chosen[span[1]] = max(chosen[span[1]], length)
+        elif part.endswith("*"):
+            chosen |= Counter({g: size for g, size in groups.items() if fnmatchcase(f"{g}.", part)})
+    return max(1, chosen.total())
 
 
 def _projection(entry: Edges, context: Context) -> wiring.Projection:

@@ -7,13 +7,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from flownet.errors import InputError
+from flownet.errors import InputError, quoted
 from flownet.formats import EdgeList, NodeRow, read_edge_list, read_node_table
 from flownet.limits import MOST_DELAY
 from flownet.network.builder import NetworkBuilder
 from flownet.network.structure import scaled_to_radius
 from flownet.scenario import kinds
-from flownet.scenario.document import blaming
+from flownet.scenario.document import blaming, place_of
 from flownet.scenario.kinds import Context
 from flownet.scenario.spec import Graph
 
@@ -39,6 +39,13 @@ class GraphFiles:
             edges = read_edge_list(
                 section.file, weight=weight, delay=delay, undirected=section.undirected
             )
+        for name, value in ((section.weight, weight), (section.delay, delay)):
+            if name and name in edges.columns and name.isidentifier() and name != value:
+                raise InputError(
+                    f"{quoted(name)} is both a param and a column of {section.file.name}",
+                    remedy=f"Rename the param, or write '1 * {name}' to mean it.",
+                    place=place_of(name),
+                )
         with blaming(section.written, "nodes"):
             rows = read_node_table(section.nodes) if section.nodes else {}
         return GraphFiles(section, edges, rows)

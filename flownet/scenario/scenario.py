@@ -62,8 +62,8 @@ class Scenario:
         ``options`` are those of `Simulation`; those that are not None override the file's.
         """
         given = {name: value for name, value in options.items() if value is not None}
-        given = {"trials": self.trials, "record": self.record, "events": self.events} | given
-        return Simulation(self.network, **given)
+        own: dict[str, Any] = {"trials": self.trials, "record": self.record, "events": self.events}
+        return Simulation(self.network, **own | given)
 
     def checker(self, simulation: Simulation) -> Checker:
         """A check of ``expect`` against a simulation of this scenario that has not run yet.

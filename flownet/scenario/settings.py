@@ -78,7 +78,7 @@ class Settings:
             if key != "initial":
                 parameter = find_parameter(key, models, ["initial", *self._entry.keys()])
                 values[str(key)] = self._value(node, key, parameter)
-        return self._with_initial(values, _level_sum(models[0], values))
+        return self._with_initial(values, _level_sum(models[0], values, len(self._names)))
 
     def of_inputs(self) -> dict[str, Any]:
         """The ``signal`` of an input, with its ``initial`` and ``clamp``."""
@@ -167,13 +167,13 @@ class Settings:
         return Flip(values, level_sum - values, pattern.flip)
 
 
-def _level_sum(model: Model, values: Mapping[str, Any]) -> Any:
+def _level_sum(model: Model, values: Mapping[str, Any], count: int) -> Any:
     """The sum of a model's two outputs, of which the higher is 1, or None if it has others."""
     if model.levels is None or len(model.levels) != 2 or model.levels[1] != 1:
         return None
     low = model.levels[0]
     if isinstance(low, str):
-        return np.asarray(values.get(low, model.parameters[low].default)) + 1
+        return model.column(low, values.get(low, model.parameters[low].default), count) + 1
     return low + 1
 
 
