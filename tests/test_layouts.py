@@ -41,7 +41,7 @@ def random_network(
 
 @pytest.fixture(params=LAYOUTS, ids=lambda layout: layout.__name__)
 def built(request, monkeypatch, eager_threads):
-    """Make the planner take one layout wherever it suits, and list the bands that it was built for."""
+    """Make the planner take one layout wherever it suits, and list the bands that got it."""
     layout, bands = request.param, []
     build = layout.build
     monkeypatch.setattr(planner, "LAYOUTS", {Rows, layout})

@@ -53,7 +53,7 @@ def blame(setup: Setup, before: State, trial: int, suspects: Iterable[Suspect]) 
     if not model.is_portable and not model.is_process:
         # Compiled loops turn an exception into NaN, so call the model again to see it.
         values = {name: column[place] for name, column in columns.items()}
-        last, old = before.history[trial, -1, node], before.hidden[number][trial, :, place]
+        last, old = before.history[trial, -1, node], before.hidden[number][trial, :, place].tolist()
         try:
             bind(model, callable_rule(model), values, draws, node)(v, before.tick, 0.0, last, old)
         except Exception as raised:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import importlib
 import inspect
 import numbers
 from collections.abc import Callable, Mapping
@@ -19,6 +20,8 @@ SUPPLIED = ("last", "tick", "draw", "gauss", "spread")
 RESERVED = ("model", "bias", "noise", "clamp", "initial", "size", "signal", "output", "net_input")
 
 Start = float | Callable[..., Any]
+
+_DEFINED: dict[tuple[str, str], Model] = {}
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,6 +65,10 @@ class Model:
 
     def __repr__(self) -> str:
         return f"<flownet model {self.name}>"
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Like a function, a model goes to another process by name."""
+        return _defined_in, (self.rule.__module__, self.name)
 
     @property
     def has_leak(self) -> bool:
@@ -136,7 +143,7 @@ def define(
     for variable, start in state.items():
         _check_state(function, variable, start, names, own)
     common = {} if is_input else {"bias": BIAS, "noise": NOISE}
-    return Model(
+    model = Model(
         name or function.__name__,
         _positional(function),
         names,
@@ -144,6 +151,12 @@ def define(
         state,
         **traits,
     )
+    _DEFINED[model.rule.__module__, model.name] = model
+    return model
+
+
+def _defined_in(module: str, name: str) -> Model:
+    return _DEFINED[importlib.import_module(module).__name__, name]
 
 
 def source_place(function: Callable[..., Any]) -> str:

@@ -26,7 +26,7 @@ def _built_in(**traits: Any) -> Callable[[Callable[..., Any]], Model]:
 
 def _is_tie(level: float, threshold: float, spread: float) -> bool:
     """Whether the two would be equal on paper. ``spread`` is Σ|weight · y| + |bias|."""
-    return abs(level - threshold) <= TIE_BAND * (abs(threshold) + spread)
+    return abs(level - threshold) <= TIE_BAND * abs(threshold) + TIE_BAND * spread
 
 
 def _threshold(

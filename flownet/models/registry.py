@@ -85,7 +85,7 @@ def neuron_model(
     ['rate', 'bias', 'noise', 'clamp']
     """
     if function is None:
-        return partial(neuron_model, name=name, state=state, derivative=derivative, levels=levels)  # type: ignore[call-overload]
+        return partial(neuron_model, name=name, state=state, derivative=derivative, levels=levels)
     function = getattr(function, "py_func", function)  # under numba.njit
     if inspect.isgeneratorfunction(function):
         raise InputError(
@@ -130,7 +130,7 @@ def neuron_process(
     ...             neuron.output = 0
     """
     if function is None:
-        return partial(neuron_process, name=name)  # type: ignore[call-overload]
+        return partial(neuron_process, name=name)
     if not inspect.isgeneratorfunction(function):
         raise InputError(
             f"{quoted(getattr(function, '__name__', function))} is not a generator",

@@ -19,7 +19,13 @@ from flownet.network import seeds
 from flownet.network.edges import Edges, Ints, row_starts, summing_order
 from flownet.network.names import Indices, Names
 from flownet.network.network import Network
-from flownet.network.nodes import Initial, checked_column, generator_nodes, merged, require_parameters
+from flownet.network.nodes import (
+    Initial,
+    checked_column,
+    generator_nodes,
+    merged,
+    require_parameters,
+)
 from flownet.network.schedule import UPDATES, find_levels
 
 DELAY = Parameter(1.0, low=0, high=MOST_DELAY, whole=True)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import functools
 import math
-from collections.abc import Collection, Hashable, Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from itertools import chain
 from typing import Any
 
@@ -101,7 +101,7 @@ def _written_node(population: Population, place: int) -> Attributes:
 
 def _read_nodes(builder: NetworkBuilder, graph: nx.Graph, defaults: Defaults) -> None:
     """Check nodes together wherever they differ only in plain numbers and words."""
-    alike: dict[Hashable, tuple[Any, list[int], list[Attributes]]] = {}
+    alike: dict[tuple[Any, Any], tuple[list[int], list[Attributes]]] = {}
     own_keys = functools.cache(_own_keys)
     for index, (node, attributes) in enumerate(graph.nodes(data=True)):
         try:
@@ -109,7 +109,7 @@ def _read_nodes(builder: NetworkBuilder, graph: nx.Graph, defaults: Defaults) ->
             if model is None and defaults.model is None:
                 _refuse_near_misses(attributes, ["model"])
             model = defaults.model_of(index) if model is None else model
-            keys = own_keys(model if isinstance(model, str | Model) else quoted(model), *attributes)
+            keys = own_keys(model if isinstance(model, str) else find_model(model), *attributes)
         except InputError as error:
             error.place = f"node {quoted(node)}"
             raise
@@ -117,11 +117,11 @@ def _read_nodes(builder: NetworkBuilder, graph: nx.Graph, defaults: Defaults) ->
             extra = {k: v for k, v in attributes.items() if k not in keys and k != "model"}
             builder.node_attributes[index] = extra
         shape = tuple((key, _kind_of(key, attributes[key], model)) for key in keys)
-        _, indices, members = alike.setdefault((model, shape), (model, [], []))
+        indices, members = alike.setdefault((model, shape), ([], []))
         indices.append(index)
         members.append(attributes)
-    for (_, shape), (model, indices, members) in alike.items():  # type: ignore[misc]
-        _assign(builder, defaults, model, dict(shape), indices, members)  # type: ignore[has-type]
+    for (model, shape), (indices, members) in alike.items():
+        _assign(builder, defaults, model, dict(shape), indices, members)
     defaults.refuse_unused()
 
 

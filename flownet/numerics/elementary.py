@@ -5,6 +5,7 @@ The same source runs as Python and, compiled, as vector code, so branches only s
 """
 
 import math
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -36,7 +37,7 @@ _SINE = (
 )
 
 # Three exact operations, which the compiled engine does with single instructions.
-power_of_two = (2.0).__pow__
+power_of_two: Callable[[float], float] = (2.0).__pow__
 
 
 def split(x: Real) -> tuple[Real, Real]:

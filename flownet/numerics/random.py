@@ -36,7 +36,8 @@ def _digest(text: str) -> bytes:
 
 def fingerprints(texts: Iterable[str]) -> NDArray[np.uint64]:
     """A 63-bit hash of each text, so that it also fits a signed word."""
-    return np.frombuffer(b"".join(map(_digest, texts)), "<u8") >> np.uint64(1)
+    words: NDArray[np.uint64] = np.frombuffer(b"".join(map(_digest, texts)), "<u8")
+    return words >> np.uint64(1)
 
 
 def stream_key(seed: int, purpose: Purpose) -> int:

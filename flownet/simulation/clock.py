@@ -18,6 +18,7 @@ TICK = EventPriority(NORMAL + 1)
 AFTER_TICKS = EventPriority(NORMAL + 2)
 
 _LATE = 1e-6  # of dt
+_DUE: WeakKeyDictionary[simpy.Environment, WeakValueDictionary[float, _Beat]] = WeakKeyDictionary()
 
 
 def trigger(event: simpy.Event, priority: EventPriority, delay: float, value: Any = None) -> None:
@@ -77,9 +78,6 @@ class _Beat:
     give or take rounding. So a beat makes way for any event that is that close behind it.
     """
 
-    _due: WeakKeyDictionary[simpy.Environment, WeakValueDictionary[float, _Beat]]
-    _due = WeakKeyDictionary()
-
     def __init__(self, env: simpy.Environment, time: float, slack: float) -> None:
         self.clocks: list[Callable[[], None]] = []
         self._env, self._deadline = env, time + slack
@@ -87,7 +85,7 @@ class _Beat:
 
     @classmethod
     def at(cls, env: simpy.Environment, time: float, slack: float) -> _Beat:
-        due = cls._due.setdefault(env, WeakValueDictionary())
+        due = _DUE.setdefault(env, WeakValueDictionary())
         if (beat := due.get(time)) is None or not beat.clocks:
             beat = due[time] = cls(env, time, slack)
         return beat

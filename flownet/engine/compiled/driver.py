@@ -26,11 +26,10 @@ from flownet.engine.compiled.program import (
     THREADS,
 )
 
-_YIELD = (
-    ctypes.windll.kernel32.SwitchToThread
-    if sys.platform == "win32"
-    else ctypes.CDLL(None).sched_yield
-)
+if sys.platform == "win32":
+    _YIELD = ctypes.windll.kernel32.SwitchToThread
+else:
+    _YIELD = ctypes.CDLL(None).sched_yield
 YIELD_ADDRESS = ctypes.cast(_YIELD, ctypes.c_void_p).value
 
 _SPINS_BEFORE_YIELDING = 2000

@@ -72,7 +72,7 @@ class CompiledEngine:
         return value
 
     def touch(self, nodes: Indices) -> None:
-        assert steps.override.native  # loaded now, so that a real-time run does not wait for it
+        assert steps.override.address  # loaded now, so that a real-time run does not wait for it
         self._follow_setup(np.zeros((1, self._setup.network.size)))
         self._assembled()
 
@@ -172,6 +172,6 @@ class CompiledEngine:
         suspects = []
         for node in np.flatnonzero(is_bad[trial]).tolist():
             number, place = network.locate(node)
-            values = hidden[number][trial, :, place]
+            values = hidden[number][trial, :, place].tolist()
             suspects.append(Suspect(node, net_inputs[trial, node], outputs[trial, node], values))
         return blame(self._setup, self.state(), trial, suspects)

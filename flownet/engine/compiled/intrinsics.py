@@ -114,7 +114,7 @@ def splat(_: Any, value: Any, lanes: Any) -> Any:
 
 @_literal
 def gather(_: Any, pointer: Any, indices: Any, index: Any, lanes: Any) -> Any:
-    """``pointer[indices[index : index + lanes]]``, by plain loads: gather instructions are slower."""
+    """``pointer[indices[index : index + lanes]]``, by plain loads, which beat a gather."""
     kind = Vector(pointer.dtype, lanes.literal_value)
 
     def emit(context: Any, builder: Any, pointer: Any, indices: Any, index: Any, _: Any) -> Any:
@@ -169,7 +169,7 @@ def prefetch(_: Any, pointer: Any, index: Any) -> Any:
 
 @intrinsic
 def no_aliases(_: Any) -> Any:
-    """Promise that what the calling kernel writes through one pointer, it reads through no other."""
+    """Promise that what the caller writes through one pointer, it reads through no other."""
 
     def emit(context: Any, builder: Any) -> None:
         for argument in builder.function.args:

@@ -12,11 +12,10 @@ import logging
 from collections.abc import Callable
 from pathlib import Path
 from types import FunctionType
-from typing import Annotated, Any, NamedTuple
+from typing import Annotated, Any, NamedTuple, cast
 
 import numba
 from numba import types
-from numba.core import event
 from numba.core.ccallback import CFunc
 from numba.core.registry import cpu_target
 from numba.extending import intrinsic
@@ -58,8 +57,8 @@ class Kernel:
         return Call(self, operands)
 
     @functools.cached_property
-    def native(self) -> CFunc:
-        """The machine code, from memory, from disk or from the compiler."""
+    def address(self) -> int:
+        """Where the machine code is: from memory, from disk or from the compiler."""
         signature = inspect.signature(self._function)
         kinds = tuple(
             types.int64 if parameter.annotation is int else parameter.annotation.__metadata__[0]
@@ -78,10 +77,9 @@ class Kernel:
             if translation.is_stable:
                 with contextlib.suppress(RuntimeError):  # no folder can be written to
                     native.enable_caching()
-            with event.install_listener("numba:compile", _Announcer()):
-                native.compile()
+            native.compile()
             _LOADED[name] = native
-        return _LOADED[name]
+        return cast(int, _LOADED[name].address)
 
 
 # The templates of a kernel's entry point. Each copy has its own `body` and `read`.
@@ -121,7 +119,11 @@ def _reader(kinds: tuple[Any, ...]) -> Any:
 
         return argument(arguments)
 
-    return intrinsic(lambda _, operands, registers: typed(arguments, (operands, registers), emit))
+    def read(_: Any, operands: Any, registers: Any) -> Any:
+        _announce()  # Numba gets here first, and only if the cache has nothing
+        return typed(arguments, (operands, registers), emit)
+
+    return intrinsic(read)
 
 
 @functools.cache
@@ -133,14 +135,6 @@ def _platform() -> tuple[Any, ...]:
     sources.append((folder.parents[1] / "numerics" / "elementary.py").read_bytes())
     target = cpu_target.target_context.codegen().magic_tuple()
     return hashlib.blake2b(b"".join(sources)).hexdigest(), numba.__version__, target
-
-
-class _Announcer(event.Listener):  # type: ignore[misc]
-    def on_start(self, _: Any) -> None:
-        _announce()
-
-    def on_end(self, _: Any) -> None:
-        pass
 
 
 @functools.cache

@@ -5,12 +5,12 @@ import math
 import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from pathlib import Path
 from typing import Annotated, Any
 
 import numba
 from numba import types
 from numba.core import cgutils
-from numba.core.errors import NumbaError, TypingError, UnsupportedBytecodeError
 from numba.extending import intrinsic
 from numba.np.arrayobj import populate_array
 
@@ -38,8 +38,11 @@ def model_kernel(model: Model) -> Kernel:
     if model.is_portable:
         return _built_in_kernel(model)
     kernel = _loop(model)  # not kept: the function's globals may have changed since
-    with _explaining(model):
-        assert kernel.native
+    try:
+        assert kernel.address
+    except Exception:
+        python_callable(model)  # fails too, with a report on the user's function alone
+        raise
     return kernel
 
 
@@ -161,11 +164,13 @@ def _write(_: Any, results: Any, index: Any, output: Any, values: Any) -> Any:
 @intrinsic(prefer_literal=True)
 def _floats(_: Any, returned: Any, count: Any) -> Any:
     """What a rule returned, as a tuple of floats without negative zeros."""
+    if not isinstance(count, types.IntegerLiteral):
+        return None
     kinds = list(returned) if isinstance(returned, types.BaseTuple) else [returned]
     are_numbers = all(isinstance(k, types.Float | types.Integer | types.Boolean) for k in kinds)
     if len(kinds) != count.literal_value or not are_numbers:
         state = ", followed by each state variable," if count.literal_value > 1 else ""
-        raise TypingError(f"It must return one number{state} on every path, not {returned}.")
+        raise InputError(f"it must return one number{state} on every path, not {returned}")
     floats = types.UniTuple(types.float64, len(kinds))
 
     def emit(context: Any, builder: Any, value: Any, _: Any) -> Any:
@@ -206,20 +211,21 @@ def _explaining(model: Model) -> Iterator[None]:
     except InputError as error:
         error.cause, error.place = f"{refusal}: {error.cause}", source_place(model.rule)
         raise
-    except (NumbaError, UnsupportedBytecodeError) as error:
+    except Exception as error:  # Numba raises many kinds
         report = re.sub(r"\x1b\[[0-9;]*m", "", str(error))
         places = re.findall(r'File "([^"]+)", line (\d+)', report)
+        places = [(Path(file).resolve(), line) for file, line in places]
         own = [
-            ":".join(place)
-            for place in places
-            if "engine/compiled" not in place[0].replace("\\", "/")
+            f"{file}:{line}"
+            for file, line in places
+            if file.parent != Path(__file__).resolve().parent
         ]
-        boring = r"Failed in nopython|No implementation of function Function\(<intrinsic|>>>"
-        lines = [line.strip() for line in report.splitlines() if line.strip()]
-        reason = next((line for line in lines if "It must return" in line), None)
-        reason = reason or next(line for line in lines if not re.match(boring, line))
+        lines = (line.strip() for line in report.splitlines())
+        reason = next((line for line in lines if line and "nopython mode" not in line), "")
+        if reason.startswith("No implementation of function"):
+            reason = f"Numba has no {report.partition('>>> ')[2].partition(chr(10))[0]}"
         raise InputError(
-            f"{refusal}: {reason.removeprefix('TypingError: ')[:200]}",
+            f"{refusal}: {reason[:200]}",
             remedy="Keep to numbers, math and NumPy, or write it as a generator with "
             "@flownet.neuron_process, which runs any Python.",
             place=own[0] if own else source_place(model.rule),

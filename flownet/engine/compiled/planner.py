@@ -1,4 +1,4 @@
-"""Deciding, from a network's properties, how trials are packed, who does what, and with which layout."""
+"""Deciding from a network's properties how trials are packed, who sums what, and how."""
 
 from __future__ import annotations
 
@@ -102,7 +102,7 @@ class Plan:
         self.is_sensitive = any(layout.is_sensitive for t in self.tasks for layout in t.options)
 
     def choose_layouts(self, outputs: NDArray[np.float64]) -> bool:
-        """Choose by the activity in these outputs and those shown before. Says if anything changed."""
+        """Choose by the activity in these outputs and earlier ones. Says if that is a change."""
         activity = float(self._fan_out[outputs != 0].sum())
         self._activity = activity if self._activity is None else (self._activity + activity) / 2
         has_changed = False

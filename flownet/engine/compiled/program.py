@@ -93,7 +93,7 @@ class Program:
         if id(routine) not in self._starts:
             self._starts[id(routine)] = len(self._code)
             for call in routine:
-                self._code += [call.kernel.native.address, len(self._operands)]
+                self._code += [call.kernel.address, len(self._operands)]
                 self._operands += encode(call.operands)
             self._code += [0, 0]
             self._calls.append(routine)  # type: ignore[arg-type]

@@ -40,7 +40,7 @@ def _recorder(dtype: np.dtype[Any]) -> Kernel:
         runs: Words,
         count: int,
     ) -> None:
-        """``runs`` has triples of an element, a column and a length. ``cells`` only gives a type."""
+        """``runs`` has triples: an element, a column, a length. ``cells`` only gives a type."""
         first, every, rows, trials, columns = tape[0], tape[1], tape[2], tape[3], tape[4]
         row = (tick - first) // every
         if 0 <= row < rows and first + row * every == tick:

@@ -50,7 +50,7 @@ class Worker:
         operands = np.fromiter(encode(call.operands), np.int64)
         self._kept = (call, scratch, operands)
         self.registers, self.counter = registers.data, counter.data
-        self.drive = partial(_ENTRY(drive.native.address), operands.ctypes.data, addresses[0])
+        self.drive = partial(_ENTRY(drive.address), operands.ctypes.data, addresses[0])
 
     def aim(self, first: int, stop: int) -> None:
         """Get ready to compute these ticks in every block."""

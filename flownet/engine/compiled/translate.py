@@ -4,6 +4,7 @@ Numba's disk cache goes stale when a helper in another file changes, so the same
 function's globals also yields a digest of everything that its machine code depends on.
 """
 
+import dis
 import hashlib
 import math
 import sys
@@ -27,7 +28,7 @@ _FRACTION = (1 << 52) - 1
 
 
 def _power_of_two(k: float) -> float:
-    return float_of((bits_of(k + (1.5 * 2.0**52 + 1023.0)) & 0x7FF) << 52)  # type: ignore[no-any-return]
+    return float_of((bits_of(k + (1.5 * 2.0**52 + 1023.0)) & 0x7FF) << 52)
 
 
 def _split(x: float) -> tuple[float, float]:
@@ -138,7 +139,11 @@ class Translation:
             self._note(code.co_code, code.co_names, code.co_varnames, code.co_argcount, constants)
         self._note_constant(function.__defaults__)
         scope = function.__globals__
-        outer = {name: self._visit(scope[name], names) for name in names if name in scope}
+        loads = (
+            op for code in codes for op in dis.get_instructions(code) if op.opname == "LOAD_GLOBAL"
+        )
+        used = dict.fromkeys(op.argval for op in loads if op.argval in scope)
+        outer = {name: self._visit(scope[name], names) for name in used}
         cells = [self._visit(cell.cell_contents, names) for cell in function.__closure__ or ()]
 
         def make() -> Any:
@@ -171,9 +176,9 @@ class Translation:
             self._hash.update(value.tobytes())
         elif isinstance(value, int | float | complex | str | np.generic | types.Type | None):
             self._note(value)
-        elif _is_library(home := getattr(value, "__module__", None)) and hasattr(value, "__name__"):
-            self._note(home, value.__name__)
-        elif str(home).startswith("flownet.") and hasattr(value, "__name__"):  # an intrinsic
+        elif (
+            _is_library(home := getattr(value, "__module__", None)) and hasattr(value, "__name__")
+        ) or (str(home).startswith("flownet.") and hasattr(value, "__name__")):
             self._note(home, value.__name__)
         else:
             self.is_stable = False
