@@ -19,6 +19,7 @@ def test_every_example_prints_what_the_manual_shows(cli):
             line, _, shown = example.partition("\n")
             command, _, redirection = line.partition(" > ")
             _, out, err = cli(*shlex.split(command))
+            err = re.sub(r"Compiling.*\n", "", err)  # said only when the cache is cold
             if redirection:
                 write(out, redirection)
             printed = err if redirection else out + err
