@@ -20,7 +20,7 @@ from benchmarks.report import say
 from benchmarks.simulators import Settings, scipy_loop
 
 ROOT = Path(__file__).resolve().parent.parent
-MOST_SECONDS = 4.0  # a contestant that has run this long in all sits out the later rounds
+MOST_SECONDS = 2.5  # a contestant that has run this long in all sits out the later rounds
 SETTLING_SECONDS = 0.05  # lets the last contestant's spinning threads fall asleep
 
 
