@@ -16,6 +16,8 @@ from numba.extending import intrinsic, lower_builtin, models, register_model, ty
 
 BYTE, INT, WORD, DOUBLE = ir.IntType(8), ir.IntType(32), ir.IntType(64), ir.DoubleType()
 
+_INTERLEAVE = 4
+
 
 class Vector(types.Type):  # type: ignore[misc]
     """``lanes`` numbers that are added or multiplied at once."""
@@ -115,13 +117,16 @@ def splat(_: Any, value: Any, lanes: Any) -> Any:
 @_literal
 def gather(_: Any, pointer: Any, indices: Any, index: Any, lanes: Any) -> Any:
     """``pointer[indices[index : index + lanes]]``, by plain loads, which beat a gather."""
-    kind = Vector(pointer.dtype, lanes.literal_value)
+    kind, bits = Vector(pointer.dtype, lanes.literal_value), indices.dtype.bitwidth
 
     def emit(context: Any, builder: Any, pointer: Any, indices: Any, index: Any, _: Any) -> Any:
         vector = context.get_value_type(kind)(ir.Undefined)
         for lane in range(kind.lanes):
-            place = builder.load(builder.gep(indices, [builder.add(index, WORD(lane))]))
-            value = builder.load(builder.gep(pointer, [builder.zext(place, WORD)]))
+            if lane % (64 // bits) == 0:  # loads are what limits this, so one fetches several indices
+                at = _vector_at(builder, indices, builder.add(index, WORD(lane)), WORD)
+                word = builder.load(at, align=1, typ=WORD)
+            place = builder.and_(builder.lshr(word, WORD(lane * bits % 64)), WORD(2**bits - 1))
+            value = builder.load(builder.gep(pointer, [place]))
             vector = builder.insert_element(vector, value, INT(lane))
         return vector
 
@@ -165,6 +170,51 @@ def prefetch(_: Any, pointer: Any, index: Any) -> Any:
         _call(builder, "llvm.prefetch.p0", ir.VoidType(), place, INT(0), INT(3), INT(1))
 
     return typed(types.void, (pointer, types.int64), emit)
+
+
+def callee(typing: Any, function: Any, arguments: tuple[Any, ...]) -> tuple[Any, Any]:
+    """A jitted function's return type, and a way to emit a call that gives status and result."""
+    signature = typing.resolve_function_type(function, arguments, {})
+    compiled = function.dispatcher.overloads[signature.args]
+
+    def emit(context: Any, builder: Any, *values: Any) -> Any:
+        context.add_linking_libs([compiled.library])
+        return context.call_internal_no_propagate(builder, compiled.fndesc, signature, values)
+
+    return signature.return_type, emit
+
+
+@intrinsic
+def each(typing: Any, count: Any, function: Any, arguments: Any) -> Any:
+    """``function(i, *arguments)`` for each i below ``count``. Gives their results ORed.
+
+    A long formula keeps the CPU waiting on its own chain of results, so LLVM is asked to
+    interleave several vectors, which it does by itself only for short ones.
+    """
+    arguments = types.Tuple([types.unliteral(kind) for kind in arguments])
+    result, call = callee(typing, function, (types.int64, *arguments))
+
+    def emit(context: Any, builder: Any, count: Any, _: Any, values: Any) -> Any:
+        flags = cgutils.alloca_once_value(builder, WORD(0))
+        with cgutils.for_range(builder, count) as loop:
+            _, flag = call(context, builder, loop.index, *cgutils.unpack_tuple(builder, values))
+            if result != types.void:
+                flag = context.cast(builder, flag, result, types.int64)
+                builder.store(builder.or_(builder.load(flags), flag), flags)
+            latch = builder.block
+        module = builder.module
+        hint = module.add_metadata(["llvm.loop.interleave.count", INT(_INTERLEAVE)])
+        name = ir.values.MDValue(module, [], str(len(module.metadata)))
+        name.operands = (name, hint)  # a loop's metadata starts with itself
+        name.__class__ = _Distinct
+        latch.terminator.set_metadata("llvm.loop", name)
+        return builder.load(flags)
+
+    return typed(types.int64, (types.int64, function, arguments), emit)
+
+
+class _Distinct(ir.values.MDValue):  # type: ignore[misc]
+    __eq__, __hash__ = object.__eq__, object.__hash__
 
 
 @intrinsic

@@ -14,7 +14,7 @@ from numba.core import cgutils
 from numba.extending import intrinsic
 from numba.np.arrayobj import populate_array
 
-from flownet.engine.compiled.intrinsics import DOUBLE, WORD, no_aliases, typed
+from flownet.engine.compiled.intrinsics import DOUBLE, WORD, callee, each, no_aliases, typed
 from flownet.engine.compiled.kernel import Floats, Kernel
 from flownet.engine.compiled.translate import Translation
 from flownet.errors import InputError, quoted
@@ -83,25 +83,26 @@ def _loop(model: Model) -> Kernel:
     Columns = Annotated[Any, types.Tuple([_column_type(model, n) for n in argument_names(model)])]
     Results = Annotated[Any, types.UniTuple(_FLOATS, 1 + len(model.state))]
 
+    def apply_once(i: int, columns: Any, results: Any) -> None:
+        values = _or_nan(rule, _row(columns, i, 0.0))
+        _write(results, i, values[0], values)
+
     def apply(count: int, columns: Columns, results: Results) -> None:
         no_aliases()
-        for i in range(count):
-            values = _or_nan(rule, _row(columns, i, 0.0))
-            _write(results, i, values[0], values)
+        each(count, apply_once, (columns, results))
+
+    def decide_once(i: int, columns: Any, results: Any, slack: float) -> bool:
+        values = _or_nan(rule, _row(columns, i, 0.0))
+        is_doubtful = values[0] != _or_nan(rule, _row(columns, i, slack))[0]
+        _write(results, i, math.nan if is_doubtful else values[0], values)
+        return is_doubtful
 
     def decide(count: int, columns: Columns, results: Results, slack: Floats, skip: int) -> int:
         """A tie depends on the spread, which is costly. So try it and it plus ``slack``: where
         the two outputs differ, leave NaN for `find_spreads`. If none does, skip ``skip`` calls.
         """
         no_aliases()
-        doubts = 0
-        for i in range(count):
-            values = _or_nan(rule, _row(columns, i, 0.0))
-            other = _or_nan(rule, _row(columns, i, slack[0]))[0]
-            is_doubtful = values[0] != other
-            doubts |= is_doubtful
-            _write(results, i, math.nan if is_doubtful else values[0], values)
-        return 0 if doubts else skip
+        return 0 if each(count, decide_once, (columns, results, slack[0])) else skip
 
     chosen = decide if has_ties else apply
     chosen.__name__ = re.sub(r"[^A-Za-z0-9]", "_", model.name)[:40]
@@ -187,19 +188,14 @@ def _floats(_: Any, returned: Any, count: Any) -> Any:
 @intrinsic
 def _or_nan(typing: Any, function: Any, arguments: Any) -> Any:
     """``function(arguments)``, or NaNs if it raises: an exception cannot leave a kernel."""
-    signature = typing.resolve_function_type(function, (arguments,), {})
-    compiled = function.dispatcher.overloads[signature.args]
+    floats, call = callee(typing, function, (arguments,))
 
     def emit(context: Any, builder: Any, _: Any, values: Any) -> Any:
-        context.add_linking_libs([compiled.library])
-        status, result = context.call_internal_no_propagate(
-            builder, compiled.fndesc, signature, [values]
-        )
-        nans = [DOUBLE(math.nan)] * len(signature.return_type)
-        failure = context.make_tuple(builder, signature.return_type, nans)
-        return builder.select(status.is_error, failure, result)
+        status, result = call(context, builder, values)
+        nans = context.make_tuple(builder, floats, [DOUBLE(math.nan)] * len(floats))
+        return builder.select(status.is_error, nans, result)
 
-    return typed(signature.return_type, (function, arguments), emit)
+    return typed(floats, (function, arguments), emit)
 
 
 @contextmanager

@@ -1,11 +1,14 @@
 """The kernels that surround a model in the tick rule. Each works on one tile of elements."""
 
 import math
+from collections.abc import Callable
+from typing import Any
 
 from flownet.engine import rules
 from flownet.engine.compiled.intrinsics import (
     atomic,
     bits_of,
+    each,
     float_of,
     load,
     no_aliases,
@@ -18,20 +21,18 @@ _UNSIGNED = (1 << 63) - 1
 _INFINITY = 0x7FF << 52
 
 
-@Kernel
-def draw_uniform(count: int, out: Floats, key: int, names: Words, trials: Words, tick: int) -> None:
-    no_aliases()
-    for i in range(count):
-        out[i] = uniform(key, names[i], trials[i], tick)
+def _drawing(draw: Callable[..., float]) -> Kernel:
+    def draw_once(i: int, out: Any, key: int, names: Any, trials: Any, tick: int) -> None:
+        out[i] = draw(key, names[i], trials[i], tick)
+
+    def draws(count: int, out: Floats, key: int, names: Words, trials: Words, tick: int) -> None:
+        no_aliases()
+        each(count, draw_once, (out, key, names, trials, tick))
+
+    return Kernel(draws)
 
 
-@Kernel
-def draw_gaussian(
-    count: int, out: Floats, key: int, names: Words, trials: Words, tick: int
-) -> None:
-    no_aliases()
-    for i in range(count):
-        out[i] = gaussian(key, names[i], trials[i], tick)
+draw_uniform, draw_gaussian = _drawing(uniform), _drawing(gaussian)
 
 
 @Kernel
