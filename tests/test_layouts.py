@@ -13,6 +13,7 @@ SHAPES = {
     "hubs": {"models": ["tanh", "relu", "sign"], "has_hubs": True},
     "delays": {"models": ["tanh"], "delays": range(1, 21), "degree": 40},
     "long-delays": {"models": ["lif", "tanh"], "delays": [9, 10, 30]},
+    "one-long-delay": {"models": ["tanh"], "delays": [8]},
     "layers": {"models": ["tanh", "step"], "delays": [0, 0, 1], "degree": 30},
     "spiking": {"models": ["lif", "stochastic"], "delays": [1, 2, 3]},
     "whole": {"models": ["step", "sign"], "weights": [-1, 1], "degree": 6},

@@ -144,6 +144,6 @@ def predict(graph, update, seed, trial, initial, recorded, events=()):
                 now[name] = clamps[name]
             else:
                 size, last = sum(map(abs, terms)), output(name, tick - 1)
-                now[name] = respond(node, v, size, last, states[name], draw(name, "draw"))
+                now[name] = respond(node, v, size, last, states[name], draw(name, "logit"))
         predicted.append(now)
     return predicted

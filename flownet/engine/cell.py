@@ -9,7 +9,7 @@ from typing import Any
 
 from flownet.engine.state import Setup
 from flownet.models import Model
-from flownet.numerics.random import Purpose, gaussian, stream_key, uniform
+from flownet.numerics.random import DRAWS, Purpose, stream_key
 
 Draw = Callable[[int], float]
 
@@ -33,9 +33,8 @@ class Draws:
 
     def of(self, node: int, purpose: Purpose) -> Draw:
         """A node's draw as a function of the tick."""
-        draw = gaussian if purpose in (Purpose.NOISE, Purpose.GAUSS) else uniform
         name = int(self._fingerprints([node])[0])
-        return partial(draw, self._keys[purpose], name, self._trial)
+        return partial(DRAWS[purpose], self._keys[purpose], name, self._trial)
 
 
 def bind(
@@ -44,12 +43,11 @@ def bind(
     """The rule as a function of net input, tick, spread, last output and hidden state."""
     names = ("v", *model.arguments)[model.is_input :]
     # Each argument has a fixed place in (v, tick, spread, last, *hidden, *draws, *parameters).
-    random = [name for name in ("draw", "gauss") if name in model.arguments]
     own = [name for name in model.arguments if name in model.parameters]
-    supplied = ["tick", "spread", "last", *model.state, *random, *own]
+    supplied = ["tick", "spread", "last", *model.state, *model.draws, *own]
     places = [0] * (len(names) - len(model.arguments))
     places += [1 + supplied.index(name) for name in model.arguments]
-    drawing = [draws.of(node, Purpose(name)) for name in random]
+    drawing = [draws.of(node, purpose) for purpose in model.draws]
     parameters = [values[name] for name in own]
 
     def call(v: float, tick: int, spread: float, last: float, hidden: Sequence[float]) -> Any:

@@ -10,6 +10,10 @@ from numpy.typing import NDArray
 from flownet.models.parameters import Floats
 from flownet.network import Network
 
+#: Kinds of output: only 0 or 1; only −1, 0 or 1; any number.
+BINARY, UNIT, REAL = range(3)
+Kinds = NDArray[np.int8]
+
 
 @dataclass(frozen=True, eq=False)
 class State:
@@ -89,19 +93,20 @@ class Setup:
     trials: int
     controls: Controls
 
-    def is_unit(self, past: Floats) -> NDArray[np.bool_]:
-        """The nodes whose outputs were only −1, 0 or 1 in ``past`` and will stay so."""
-        unit = np.zeros(self.network.size, bool)
+    def output_kinds(self, past: Floats) -> Kinds:
+        """For each node, the narrowest kind of its outputs in ``past`` and of all that can follow."""
+        kinds = np.full(self.network.size, REAL, np.int8)
         for population in self.network.populations:
-            if (levels := population.levels()) is not None and is_unit(levels).all():
+            if (levels := population.levels()) is not None and (kind := _kinds(levels).max()) < REAL:
                 nodes = population.nodes
-                unit[nodes] = is_unit(past[..., nodes]).reshape(-1, len(nodes)).all(axis=0)
-        clamp, driven = self.controls.clamp, self.controls.touched & self.network.is_input
-        unit &= (np.isnan(clamp) | is_unit(clamp)) & ~driven
-        return unit
+                kinds[nodes] = _kinds(past[..., nodes]).reshape(-1, len(nodes)).max(0, initial=kind)
+        if self.controls.touched.any():
+            clamp = self.controls.clamp
+            np.maximum(kinds, _kinds(clamp), out=kinds, where=~np.isnan(clamp))
+            kinds[self.controls.touched & self.network.is_input] = REAL
+        return kinds
 
 
-def is_unit(values: Floats) -> NDArray[np.bool_]:
-    """Which values are −1, 0 or 1."""
-    unit: NDArray[np.bool_] = values == np.sign(values)
-    return unit
+def _kinds(values: Floats) -> Kinds:
+    kinds: Kinds = np.where(values == np.sign(values), values < 0, np.int8(REAL))
+    return kinds

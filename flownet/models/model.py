@@ -14,9 +14,11 @@ import numpy as np
 
 from flownet.errors import InputError, did_you_mean, quoted
 from flownet.models.parameters import BIAS, CLAMP, LEAK, NOISE, Column, Floats, Parameter
+from flownet.numerics.random import Purpose
 
+_DRAWN = (Purpose.DRAW, Purpose.GAUSS, Purpose.LOGIT)
 #: What a model's function may ask for by naming an argument so, beside its net input and state.
-SUPPLIED = ("last", "tick", "draw", "gauss", "spread")
+SUPPLIED = ("last", "tick", "spread", *_DRAWN)
 RESERVED = ("model", "bias", "noise", "clamp", "initial", "size", "signal", "output", "net_input")
 
 Start = float | Callable[..., Any]
@@ -76,9 +78,9 @@ class Model:
         return "leak" in self.parameters and "leak" not in self.arguments
 
     @property
-    def is_random(self) -> bool:
-        """Whether the rule draws a random number on every tick."""
-        return "draw" in self.arguments or "gauss" in self.arguments
+    def draws(self) -> tuple[Purpose, ...]:
+        """The random numbers that the rule takes on every tick."""
+        return tuple(purpose for purpose in _DRAWN if purpose in self.arguments)
 
     def column(self, name: str, value: Any, count: int) -> Column:
         """Check a value for the parameter ``name`` of ``count`` nodes."""

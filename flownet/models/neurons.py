@@ -89,12 +89,10 @@ def tanh(v: float, slope: float = 1) -> float:
     levels=("low", 1),
 )
 def stochastic(
-    v: float, spread: float, draw: float, temperature: float = 1, low: float = 0
+    v: float, spread: float, logit: float, temperature: float = 1, low: float = 0
 ) -> float:
-    frozen = temperature == 0.0
-    warm = _sigmoid(v / (1.0 if frozen else temperature))
-    cold = 0.5 if _is_tie(v, 0.0, spread) else 1.0 if v > 0.0 else 0.0
-    return 1.0 if draw < (cold if frozen else warm) else low
+    is_a_toss = temperature == 0.0 and _is_tie(v, 0.0, spread)
+    return 1.0 if (logit < 0.0 if is_a_toss else temperature * logit < v) else low
 
 
 @_built_in(

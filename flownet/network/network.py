@@ -168,7 +168,7 @@ class Network:
             or self.update == "random"
             or bool(self.initial.drawn)
             or any(
-                p.model.is_random or p.model.is_process or p.differs("noise")
+                p.model.draws or p.model.is_process or p.differs("noise")
                 for p in self.populations
             )
         )

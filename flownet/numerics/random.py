@@ -26,6 +26,7 @@ class Purpose(enum.StrEnum):
     NOISE = "noise"
     DRAW = "draw"
     GAUSS = "gauss"
+    LOGIT = "logit"
     TURN = "turn"
     INITIAL = "initial"
 
@@ -84,3 +85,19 @@ def gaussian(key: int, name: Word, trial: Word, tick: int) -> Real:
     """A standard normal draw, by the Box–Muller transform."""
     a, b, c, d = _words(key, name, trial, tick)
     return square_root(-2.0 * log_of_normal(_fraction(a, b), 0.0)) * sine(_fraction(c, d))
+
+
+def logistic(key: int, name: Word, trial: Word, tick: int) -> Real:
+    """A standard logistic draw, which is below x with probability 1 / (1 + exp(−x))."""
+    u = uniform(key, name, trial, tick)
+    return log_of_normal(u / (1.0 - u), 0.0)
+
+
+#: What is drawn during a run. A model asks for a draw by naming an argument like its purpose.
+DRAWS = {
+    Purpose.NOISE: gaussian,
+    Purpose.DRAW: uniform,
+    Purpose.GAUSS: gaussian,
+    Purpose.LOGIT: logistic,
+    Purpose.TURN: uniform,
+}

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from flownet.engine.interface import Engine, Tape
-from flownet.engine.state import Setup
+from flownet.engine.state import UNIT, Setup
 from flownet.limits import MOST_TICKS
 from flownet.models.parameters import Floats
 from flownet.simulation.trace import Trace
@@ -66,7 +66,7 @@ class Recorder:
 
     def review(self, engine: Engine) -> None:
         """Change tapes if an output that is recorded in a byte may no longer fit one."""
-        was_unit, self._is_unit = self._is_unit, self._setup.is_unit(engine.outputs())
+        was_unit, self._is_unit = self._is_unit, self._setup.output_kinds(engine.outputs()) <= UNIT
         if self._tape and was_unit is not None and (was_unit & ~self._is_unit).any():
             self._attach(engine, self._new_tape(engine, self.stop), self.stop)
 
@@ -90,7 +90,7 @@ class Recorder:
 
     def _new_tape(self, engine: Engine, stop: int) -> Tape:
         if self._is_unit is None:
-            self._is_unit = self._setup.is_unit(engine.outputs())
+            self._is_unit = self._setup.output_kinds(engine.outputs()) <= UNIT
         return self._selection.tape(engine.tick, stop, self._setup.trials, self._is_unit)
 
     def _attach(self, engine: Engine, tape: Tape, stop: int) -> None:

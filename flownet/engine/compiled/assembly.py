@@ -7,7 +7,7 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from flownet.engine.compiled import driver, steps, turns
+from flownet.engine.compiled import driver, exchange, steps, turns
 from flownet.engine.compiled.kernel import Call
 from flownet.engine.compiled.layouts.rows import sum_rows
 from flownet.engine.compiled.memory import Memory
@@ -58,6 +58,10 @@ class Assembly:
             for schedule in shared if plan.parts > 1 else ():
                 schedule.append((program.add(meet), 0, 0))
 
+        for part in range(plan.parts):
+            groups = [group for task in plan.tasks if task.part == part for group in task.groups]
+            for routine, start, stop in routines.drawing.ranges(groups):
+                add(part, self._tiles(routine, start, stop))
         was_split = False
         for number, stage in enumerate(plan.stages):
             is_split = any(task.part for task in stage)
@@ -68,6 +72,8 @@ class Assembly:
                 add(0, self._random_turns(stage, len(alone)))
                 continue
             for task in stage:
+                if is_split and task.chosen and not task.chosen.reads_planes:
+                    shared[task.part].append((program.add(exchange.fetching(memory, plan, task)), 0, 0))
                 add(task.part, self._segments(task))
         for part, routine in enumerate(recording.routines):
             add(part, [(program.add(routine), 0, 0)] if routine else [])
@@ -94,16 +100,15 @@ class Assembly:
         return [(at, first, min(TILE, stop - first)) for first in range(start, stop, TILE)]
 
     def _random_turns(self, stage: Sequence[Task], before: int) -> list[Segment]:
-        """Segments that draw the order, then one for each neuron, which those fill in.
+        """Segments that sort the turns, then one for each neuron, which those fill in.
 
         The new row starts as a copy of the last, so that edges read each neuron's latest output.
         """
         memory, outputs = self._memory, self._memory.outputs
         start, stop = stage[0].start, stage[-1].stop
-        draws = memory.ring(1, memory.elements)
+        draws = self._routines.drawing.drawn(Purpose.TURN)
         rows = [0, outputs.period] if memory.is_doubled else [0]
         prepare = [steps.copy(COUNT, outputs.tile(row=row), outputs.tile(age=1)) for row in rows]
-        prepare.append(self._routines.draw(steps.draw_uniform, Purpose.TURN, draws.tile()))
         segments = self._tiles(prepare, start, stop)
 
         whole_turn = [[sum_rows(memory), *routine] for routine in self._models]

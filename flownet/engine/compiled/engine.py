@@ -41,7 +41,7 @@ class CompiledEngine:
         self._placement = Placement(network, choose_lanes(network, setup.trials))
         self._memory = Memory(self._placement, setup.trials)
         self._routines = Routines(setup, self._memory)
-        self._plan = Plan(self._memory, self._threads, setup.is_unit(state.history))
+        self._plan = Plan(self._memory, self._threads, setup.output_kinds(state.history))
         self._recording = self._recording_for(Tape(range(0), ()))
         self._work = setup.trials * (len(network.edges) + 10 * network.size) + 200
         self._governor = Governor(2e-10 * self._work)
@@ -127,7 +127,7 @@ class CompiledEngine:
         if saved:
             for ring, values in zip(rings, saved, strict=True):
                 ring.values[:] = values
-            memory.refresh_signs()
+            memory.refresh_planes()
             team.run(first, self.tick + 1, together)
         raise self._failure()
 
@@ -140,7 +140,7 @@ class CompiledEngine:
                 self._team = None
         if self._team is None:
             self._plan.choose_layouts(self.outputs()[0])
-            self._memory.refresh_signs()
+            self._memory.refresh_planes()
             assembly = Assembly(self._memory, self._plan, self._routines, self._recording)
             self._team = Team(self._memory, assembly, self._threads)
         return self._team
@@ -148,9 +148,9 @@ class CompiledEngine:
     def _follow_setup(self, history: Floats) -> None:
         """Discard what the setup's changes have made wrong."""
         setup, plan = self._setup, self._plan
-        is_unit = plan.is_unit & setup.is_unit(history)
-        if (is_unit != plan.is_unit).any():
-            plan.offer_layouts(is_unit)
+        kinds = np.maximum(plan.kinds, setup.output_kinds(history))
+        if (kinds != plan.kinds).any():
+            plan.offer_layouts(kinds)
             self._team = None
         if setup.network is not self._network or (setup.controls.touched != self._touched).any():
             self._network, self._touched = setup.network, setup.controls.touched.copy()

@@ -1,8 +1,4 @@
-"""What kernels need from LLVM and Numba does not offer: vectors, atomics and raw calls.
-
-LLVM lowers a vector of any length for any CPU. It never reorders or fuses float operations here,
-so each lane has the bits of the scalar code.
-"""
+"""What kernels need from LLVM and Numba does not offer: bits, atomics, hints and raw calls."""
 
 import operator
 import platform
@@ -19,129 +15,14 @@ BYTE, INT, WORD, DOUBLE = ir.IntType(8), ir.IntType(32), ir.IntType(64), ir.Doub
 _INTERLEAVE = 4
 
 
-class Vector(types.Type):  # type: ignore[misc]
-    """``lanes`` numbers that are added or multiplied at once."""
-
-    def __init__(self, dtype: Any, lanes: int) -> None:
-        self.dtype, self.lanes = dtype, lanes
-        super().__init__(f"Vector({dtype}, {lanes})")
-
-
-@register_model(Vector)
-class _VectorModel(models.PrimitiveModel):  # type: ignore[misc]
-    def __init__(self, manager: Any, kind: Vector) -> None:
-        element = manager.lookup(kind.dtype).get_value_type()
-        super().__init__(manager, kind, ir.VectorType(element, kind.lanes))
-
-
-def _define_operator(function: Any, on_floats: str, on_integers: str) -> None:
-    @type_callable(function)
-    def typing(_: Any) -> Any:
-        return lambda a, b: a if isinstance(a, Vector) and a == b else None
-
-    @lower_builtin(function, Vector, Vector)
-    def lowering(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        is_float = isinstance(signature.return_type.dtype, types.Float)
-        return getattr(builder, on_floats if is_float else on_integers)(*arguments)
-
-
-_define_operator(operator.add, "fadd", "add")
-_define_operator(operator.iadd, "fadd", "add")
-_define_operator(operator.mul, "fmul", "mul")
-
-
 def typed(result: Any, arguments: tuple[Any, ...], emit: Callable[..., Any]) -> Any:
     """An intrinsic's signature, and its lowering as ``emit(context, builder, *arguments)``."""
     return result(*arguments), lambda context, builder, _, values: emit(context, builder, *values)
 
 
-def _literal(function: Any) -> Any:
+def with_literals(function: Any) -> Any:
+    """An intrinsic that needs the values of some constant arguments."""
     return intrinsic(prefer_literal=True)(function)
-
-
-def _vector_at(builder: Any, pointer: Any, index: Any, vector: Any) -> Any:
-    return builder.bitcast(builder.gep(pointer, [index]), vector.as_pointer())
-
-
-@_literal
-def load(_: Any, pointer: Any, index: Any, lanes: Any) -> Any:
-    """``pointer[index : index + lanes]`` as a vector."""
-    kind = Vector(pointer.dtype, lanes.literal_value)
-
-    def emit(context: Any, builder: Any, pointer: Any, index: Any, _: Any) -> Any:
-        vector = context.get_value_type(kind)
-        return builder.load(_vector_at(builder, pointer, index, vector), align=1, typ=vector)
-
-    return typed(kind, (pointer, types.int64, lanes), emit)
-
-
-@intrinsic
-def store(_: Any, pointer: Any, index: Any, vector: Any) -> Any:
-    """Write a vector at ``pointer[index]``."""
-
-    def emit(context: Any, builder: Any, pointer: Any, index: Any, vector: Any) -> Any:
-        builder.store(vector, _vector_at(builder, pointer, index, vector.type), align=1)
-
-    return typed(types.void, (pointer, types.int64, vector), emit)
-
-
-@intrinsic
-def store_first(_: Any, pointer: Any, index: Any, vector: Any, count: Any) -> Any:
-    """Write at most the first ``count`` lanes of a vector."""
-
-    def emit(context: Any, builder: Any, pointer: Any, index: Any, values: Any, count: Any) -> None:
-        with builder.if_else(builder.icmp_signed(">=", count, WORD(vector.lanes))) as (whole, part):
-            with whole:
-                builder.store(values, _vector_at(builder, pointer, index, values.type), align=1)
-            with part:
-                spare = cgutils.alloca_once_value(builder, values)
-                first = builder.bitcast(spare, pointer.type)
-                cgutils.memcpy(builder, builder.gep(pointer, [index]), first, count)
-
-    return typed(types.void, (pointer, types.int64, vector, types.int64), emit)
-
-
-@_literal
-def splat(_: Any, value: Any, lanes: Any) -> Any:
-    """A vector with one value in every lane."""
-    kind = Vector(types.unliteral(value), lanes.literal_value)
-
-    def emit(context: Any, builder: Any, value: Any, _: Any) -> Any:
-        empty = context.get_value_type(kind)(ir.Undefined)
-        first = builder.insert_element(empty, value, INT(0))
-        return builder.shuffle_vector(first, empty, ir.VectorType(INT, kind.lanes)(None))
-
-    return typed(kind, (kind.dtype, lanes), emit)
-
-
-@_literal
-def gather(_: Any, pointer: Any, indices: Any, index: Any, lanes: Any) -> Any:
-    """``pointer[indices[index : index + lanes]]``, by plain loads, which beat a gather."""
-    kind, bits = Vector(pointer.dtype, lanes.literal_value), indices.dtype.bitwidth
-
-    def emit(context: Any, builder: Any, pointer: Any, indices: Any, index: Any, _: Any) -> Any:
-        vector = context.get_value_type(kind)(ir.Undefined)
-        for lane in range(kind.lanes):
-            if lane % (64 // bits) == 0:  # loads are what limits this, so one fetches several indices
-                at = _vector_at(builder, indices, builder.add(index, WORD(lane)), WORD)
-                word = builder.load(at, align=1, typ=WORD)
-            place = builder.and_(builder.lshr(word, WORD(lane * bits % 64)), WORD(2**bits - 1))
-            value = builder.load(builder.gep(pointer, [place]))
-            vector = builder.insert_element(vector, value, INT(lane))
-        return vector
-
-    return typed(kind, (pointer, indices, types.int64, lanes), emit)
-
-
-@intrinsic
-def nonzero_mask(_: Any, vector: Any) -> Any:
-    """A bit for each lane of an integer vector that is not 0."""
-
-    def emit(context: Any, builder: Any, vector: Any) -> Any:
-        lanes = builder.icmp_unsigned("!=", vector, vector.type(None))
-        return builder.zext(builder.bitcast(lanes, ir.IntType(vector.type.count)), WORD)
-
-    return typed(types.int64, (vector,), emit)
 
 
 @intrinsic
@@ -150,26 +31,33 @@ def lowest_bit(_: Any, mask: Any) -> Any:
     return typed(types.int64, (types.int64,), lambda _, b, mask: b.cttz(mask, cgutils.true_bit))
 
 
-@intrinsic
-def without_lowest_bit(_: Any, mask: Any) -> Any:
-    """``mask & (mask - 1)``, where the subtraction may wrap."""
-    return typed(types.int64, (types.int64,), lambda _, b, mask: b.and_(mask, b.sub(mask, WORD(1))))
-
-
-def _call(builder: Any, name: str, result: Any, *arguments: Any) -> Any:
+def call_llvm(builder: Any, name: str, result: Any, *arguments: Any) -> Any:
+    """Emit a call to one of LLVM's own functions."""
     kind = ir.FunctionType(result, [argument.type for argument in arguments])
     return builder.call(cgutils.get_or_insert_function(builder.module, kind, name), arguments)
 
 
-@intrinsic
-def prefetch(_: Any, pointer: Any, index: Any) -> Any:
+@with_literals
+def prefetch(_: Any, pointer: Any, index: Any, to_write: Any) -> Any:
     """Start to fetch ``pointer[index]`` into the cache. The place need not exist."""
 
-    def emit(context: Any, builder: Any, pointer: Any, index: Any) -> None:
+    def emit(context: Any, builder: Any, pointer: Any, index: Any, _: Any) -> None:
         place = builder.bitcast(builder.gep(pointer, [index]), BYTE.as_pointer())
-        _call(builder, "llvm.prefetch.p0", ir.VoidType(), place, INT(0), INT(3), INT(1))
+        hints = (INT(to_write.literal_value), INT(3), INT(1))
+        call_llvm(builder, "llvm.prefetch.p0", ir.VoidType(), place, *hints)
 
-    return typed(types.void, (pointer, types.int64), emit)
+    return typed(types.void, (pointer, types.int64, to_write), emit)
+
+
+@intrinsic
+def word_at(_: Any, pointer: Any, index: Any) -> Any:
+    """The eight bytes from ``pointer[index]`` on."""
+
+    def emit(context: Any, builder: Any, pointer: Any, index: Any) -> Any:
+        place = builder.bitcast(builder.gep(pointer, [index]), WORD.as_pointer())
+        return builder.load(place, align=1, typ=WORD)
+
+    return typed(types.int64, (pointer, types.int64), emit)
 
 
 def callee(typing: Any, function: Any, arguments: tuple[Any, ...]) -> tuple[Any, Any]:
@@ -247,7 +135,7 @@ def wrapping_product(_: Any, a: Any, b: Any) -> Any:
     return typed(types.int64, (types.int64, types.int64), lambda _, ir, a, b: ir.mul(a, b))
 
 
-@_literal
+@with_literals
 def atomic(_: Any, operation: Any, pointer: Any, value: Any) -> Any:
     """Apply "add", "min" or "max" to ``pointer[0]`` as one step, and give its old value."""
 
@@ -269,7 +157,7 @@ def relax(_: Any) -> Any:
 
     def emit(context: Any, builder: Any) -> None:
         if platform.machine().lower() in ("x86_64", "amd64"):
-            _call(builder, "llvm.x86.sse2.pause", ir.VoidType())
+            call_llvm(builder, "llvm.x86.sse2.pause", ir.VoidType())
 
     return typed(types.void, (), emit)
 

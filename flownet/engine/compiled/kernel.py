@@ -126,11 +126,16 @@ def _reader(kinds: tuple[Any, ...]) -> Any:
     return intrinsic(read)
 
 
+def cpu_has(feature: str) -> bool:
+    """Whether the CPU that Numba compiles for has a feature, by LLVM's name for it."""
+    return f"+{feature}" in cpu_target.target_context.codegen().magic_tuple()[2].split(",")
+
+
 @functools.cache
 def _platform() -> tuple[Any, ...]:
     """What machine code depends on besides Python functions: the intrinsics, Numba and the CPU."""
     folder = Path(__file__).parent
-    files = ("intrinsics.py", "kernel.py", "models.py", "translate.py")
+    files = ("intrinsics.py", "kernel.py", "models.py", "translate.py", "vectors.py")
     sources = [(folder / name).read_bytes() for name in files]
     sources.append((folder.parents[1] / "numerics" / "elementary.py").read_bytes())
     target = cpu_target.target_context.codegen().magic_tuple()

@@ -40,7 +40,7 @@ class Memory:
         self.elements = placement.width * lanes
         self.cursors: list[tuple[int, ...]] = []
         self.is_doubled = not placement.reads_one_row
-        self.outputs = self.window_ring(np.float64)
+        self.outputs = self.ring(placement.depth + 1, self.elements, copies=1 + self.is_doubled)
         self.net_inputs = self.ring(1, self.elements)
         variables = max(len(p.model.state) for p in placement.network.populations)
         self.hidden = self.ring(2, variables * self.elements)
@@ -50,30 +50,35 @@ class Memory:
         self.trials.values[:, 0] = np.minimum(first[:, None] + lane, trials - 1)
         self.slack = self.ring(1, LINE // 8)
         self.fault = aligned(1, np.int64)
-        self.signs: Ring | None = None
+        self.planes: Ring | None = None
+        self._memos: list[Ring] = []
 
     def ring(self, period: int, elements: int, dtype: Any = np.float64, copies: int = 1) -> Ring:
         """A new ring of zeros."""
         return Ring(aligned((self.blocks, copies * period, elements), dtype), period, self.cursors)
 
-    def window_ring(self, dtype: Any) -> Ring:
-        """A new ring in the shape of `outputs`."""
-        return self.ring(self.placement.depth + 1, self.elements, dtype, 1 + self.is_doubled)
-
     def window(self, ring: Ring, element: int = 0) -> Operand:
-        """An element of the window of such a ring."""
+        """An element of the window of `outputs` or `bit_planes`."""
         return ring.at(element, age=self.placement.depth)
 
-    def sign_ring(self) -> Ring:
-        """The sign of each output in a byte. Routines keep it up once a layout has asked for it."""
-        self.signs = self.signs or self.window_ring(np.int8)
-        return self.signs
+    def bit_planes(self) -> Ring:
+        """A ring like `outputs` with, in each row, a bit for each positive output and then one for
+        each negative one. Routines keep it up once a layout has asked for it.
+        """
+        shape = (self.outputs.period, self.elements // 4, np.uint8, 1 + self.is_doubled)
+        self.planes = self.planes or self.ring(*shape)
+        return self.planes
 
-    def refresh_signs(self) -> None:
-        """Work the signs out anew from the outputs."""
-        if self.signs:
-            values = self.outputs.values
-            self.signs.values[:] = (values > 0).astype(np.int8) - (values < 0)
+    def refresh_planes(self) -> None:
+        """Work the bit planes out anew from the outputs."""
+        if self.planes:
+            bits = np.concatenate([self.outputs.values > 0, self.outputs.values < 0], axis=2)
+            self.planes.values[:] = np.packbits(bits, axis=2, bitorder="little")
+
+    def memo(self) -> Ring:
+        """A word for each block that is set to 0 whenever a state is loaded."""
+        self._memos.append(self.ring(1, LINE // 8, np.int64))
+        return self._memos[-1]
 
     def load(self, state: State) -> None:
         """Take over a state."""
@@ -82,7 +87,9 @@ class Memory:
         ring.values[:, state.tick % ring.period] = 0.0
         ring.values[:, rows] = self._to_elements(state.history, self.placement.node_at)
         ring.values[:, ring.period :] = ring.values[:, : ring.period * self.is_doubled]
-        self.refresh_signs()
+        self.refresh_planes()
+        for memo in self._memos:
+            memo.values[:] = 0
         hidden = self._by_slot(self.hidden.values[:, (state.tick - 1) % 2])
         for population, values in zip(
             self.placement.network.populations, state.hidden, strict=True

@@ -105,8 +105,8 @@ class Placement:
 
     @cached_property
     def reads_one_row(self) -> bool:
-        """Whether all edges read the oldest row, so that the window need not be in one piece."""
-        return bool(self.offsets.max(initial=0) < self.width)
+        """Whether every edge reads the last tick, so that the window need not be in one piece."""
+        return self.depth == 1 and bool(self.offsets.max(initial=0) < self.width)
 
     def slots_of(self, nodes: Ints) -> Ints:
         """Every slot that holds one of these nodes, copies too."""

@@ -14,6 +14,7 @@ from flownet.engine.compiled.layouts import LAYOUTS, Band, Layout
 from flownet.engine.compiled.layouts.rows import sum_rows
 from flownet.engine.compiled.memory import Memory
 from flownet.engine.compiled.placement import Group
+from flownet.engine.state import Kinds
 from flownet.network import Network
 
 SHARED_WORK = 40_000  # edges, or their worth in nodes, that pay for a thread and its barriers
@@ -23,7 +24,7 @@ _EDGES_PER_NODE = 8
 _MOST_BAND_EDGES = 2**22
 _MOST_BAND_ROWS = 2**16
 _MOST_BANDS = 4096
-_BAND_ALIGNMENT = 32
+_BAND_ALIGNMENT = 64
 _WORTH_A_CHANGE = 0.8
 
 
@@ -57,7 +58,7 @@ class Plan:
     is split among ``parts`` threads.
     """
 
-    def __init__(self, memory: Memory, threads: int, is_unit: NDArray[np.bool_]) -> None:
+    def __init__(self, memory: Memory, threads: int, kinds: Kinds) -> None:
         self._memory, placement = memory, memory.placement
         self._work = np.cumsum(np.r_[0, placement.degrees + _EDGES_PER_NODE])
         self._edges = np.cumsum(np.r_[0, placement.degrees])
@@ -75,7 +76,8 @@ class Plan:
         )
         self._fan_out = fan_out / max(1, fan_out.sum())
         self._activity: float | None = None
-        self.offer_layouts(is_unit)
+        self.kinds = kinds
+        self.offer_layouts(kinds)
 
     @property
     def owners(self) -> NDArray[np.int64]:
@@ -85,9 +87,9 @@ class Plan:
             owners[task.start : task.stop] = task.part
         return owners
 
-    def offer_layouts(self, is_unit: NDArray[np.bool_]) -> None:
+    def offer_layouts(self, kinds: Kinds) -> None:
         """Find the layouts that suit each task. Small tasks share the one that needs no plan."""
-        self.is_unit = is_unit
+        has_widened, self.kinds = kinds != self.kinds, kinds
         sizes = [int(self._edges[task.stop] - self._edges[task.start]) for task in self.tasks]
         fewest = max(FEWEST_BAND_EDGES, *sorted(sizes, reverse=True)[_MOST_BANDS:][:1], 1)
         is_random = self._memory.placement.network.update == "random"
@@ -95,9 +97,13 @@ class Plan:
             if size < fewest or task.stop - task.start < 4 or is_random:
                 task.routine = self._sum_rows
                 continue
-            band = Band(self._memory, task.start, task.stop, is_unit)
-            known = {type(layout): layout for layout in task.options}
-            task.options = [known.get(kind) or kind(band) for kind in LAYOUTS if kind.suits(band)]
+            band = Band(self._memory, task.start, task.stop, kinds)
+            if task.options and not has_widened[band.sources].any():
+                continue
+            # What a layout has built stays right unless it relies on the kinds of output.
+            kept = {type(layout): layout for layout in task.options if not layout.reads_planes}
+            task.options = [kept.get(kind) or kind(band) for kind in LAYOUTS if kind.suits(band)]
+            task.built = {key: calls for key, calls in task.built.items() if key in task.options}
             task.chosen = task.chosen if task.chosen in task.options else None
         self.is_sensitive = any(layout.is_sensitive for t in self.tasks for layout in t.options)
 
@@ -129,10 +135,9 @@ class Plan:
         )
         each = -(-each // parts)
         shares = self._work[start] + work * np.arange(1, parts * each) / (parts * each)
-        cuts = (
-            np.round((self._work.searchsorted(shares) - start) / _BAND_ALIGNMENT) * _BAND_ALIGNMENT
-        )
-        ends = [start, *np.minimum(start + cuts.astype(int), stop).tolist(), stop]
+        # No two parts may share a byte of the bit planes.
+        cuts = np.round(self._work.searchsorted(shares) / _BAND_ALIGNMENT) * _BAND_ALIGNMENT
+        ends = [start, *np.clip(cuts.astype(int), start, stop).tolist(), stop]
         for number, (first, last) in enumerate(pairwise(ends)):
             inside = [g._replace(start=max(g.start, first), stop=min(g.stop, last)) for g in groups]
             if first < last:

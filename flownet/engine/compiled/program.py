@@ -32,9 +32,9 @@ TICK, COUNT, START = Operand(kernel.TICK), Operand(kernel.COUNT), Operand(kernel
 
 
 def aligned(shape: int | tuple[int, ...], dtype: Any = np.float64) -> NDArray[Any]:
-    """Zeros that start on a cache line, and may be read one line past their end."""
+    """Zeros that start on a cache line, and may be read two lines past their end."""
     size = int(np.prod(shape)) * np.dtype(dtype).itemsize
-    memory = np.zeros(size + 2 * LINE, np.uint8)
+    memory = np.zeros(size + 3 * LINE, np.uint8)
     skip = -memory.ctypes.data % LINE
     return memory[skip : skip + size].view(dtype).reshape(shape)
 

@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from flownet.engine.compiled import driver, steps
+from flownet.engine.compiled.drawing import Drawing
 from flownet.engine.compiled.kernel import Call
 from flownet.engine.compiled.memory import Memory
 from flownet.engine.compiled.models import argument_names, model_kernel
@@ -30,10 +31,7 @@ from flownet.network.edges import row_chunks
 from flownet.network.nodes import Population
 from flownet.numerics.random import Purpose, stream_key
 
-_SCRATCH = {
-    name: Operand(SCRATCH, 8 * TILE * k) for k, name in enumerate(("draw", "gauss", "spread"))
-}
-SCRATCH_ELEMENTS = TILE * len(_SCRATCH)
+_SPREADS = Operand(SCRATCH)
 
 
 class Routines:
@@ -41,6 +39,7 @@ class Routines:
 
     def __init__(self, setup: Setup, memory: Memory) -> None:
         self._setup, self._memory, self._placement = setup, memory, memory.placement
+        self.drawing = Drawing(setup, memory)
         self._zeros = for_all(0.0)
         self._columns: dict[tuple[str, bool], NDArray[Any]] = {}
         self._reach = np.zeros(2)
@@ -71,12 +70,6 @@ class Routines:
             with np.errstate(over="ignore"):
                 self._memory.slack.values[:] = largest * self._reach[0] + self._reach[1]
 
-    def draw(self, kernel: Any, purpose: Purpose, out: Any) -> Call:
-        """The call that draws a number for each element of a tile."""
-        key, trials = stream_key(self._setup.seed, purpose), self._memory.trials.at()
-        call: Call = kernel(COUNT, out, key, per_element(self._names), trials, TICK)
-        return call
-
     def _routine(self, population: Population) -> list[Call]:
         memory, model = self._memory, population.model
         v, out, last = memory.net_inputs.tile(), memory.outputs.tile(), memory.outputs.tile(age=1)
@@ -84,9 +77,8 @@ class Routines:
         if population.differs("bias"):
             calls.append(steps.add_bias(COUNT, v, self._column(population, "bias")))
         if population.differs("noise"):
-            calls.append(self.draw(steps.draw_gaussian, Purpose.NOISE, _SCRATCH["gauss"]))
-            noise = self._column(population, "noise")
-            calls.append(steps.add_noise(COUNT, v, noise, _SCRATCH["gauss"]))
+            noise, gauss = self._column(population, "noise"), self.drawing.drawn(Purpose.NOISE).tile()
+            calls.append(steps.add_noise(COUNT, v, noise, gauss))
         calls += [driver.pause(0)] if model.is_process else self._model(population)
         if model.has_leak and population.differs("leak"):
             calls.append(steps.mix_leak(COUNT, out, last, self._column(population, "leak")))
@@ -101,8 +93,9 @@ class Routines:
 
         copies = [0, memory.outputs.period] if memory.is_doubled else [0]
         calls += [steps.copy(COUNT, memory.outputs.tile(row=row), out) for row in copies[1:]]
-        if signs := memory.signs:
-            calls += [steps.take_signs(COUNT, signs.tile(row=row), out) for row in copies]
+        for row in copies if memory.planes else ():
+            planes = (memory.bit_planes().at(byte, row=row) for byte in (0, memory.elements // 8))
+            calls.append(steps.pack_planes(COUNT, START, *planes, memory.outputs.at()))
         return calls
 
     def _model(self, population: Population) -> list[Call]:
@@ -112,21 +105,17 @@ class Routines:
             "net_input": memory.net_inputs.tile(),
             "last": memory.outputs.tile(age=1),
             "tick": TICK,
-            **_SCRATCH,
+            "spread": _SPREADS,
+            **{purpose: self.drawing.drawn(purpose).tile() for purpose in model.draws},
             **{name: memory.hidden.tile(place, age=1) for name, place in places.items()},
         }
         names = argument_names(model)
         columns = tuple(known.get(name) or self._column(population, name) for name in names)
         results = (memory.outputs.tile(), *map(memory.hidden.tile, places.values()))
-        calls = [
-            self.draw(kernel, Purpose(name), _SCRATCH[name])
-            for name, kernel in (("draw", steps.draw_uniform), ("gauss", steps.draw_gaussian))
-            if name in names
-        ]
         apply = self._kernels[model]
         if "spread" not in names:
-            return [*calls, apply(COUNT, columns, results)]
-        at_least = tuple(self._zeros if c is _SCRATCH["spread"] else c for c in columns)
+            return [apply(COUNT, columns, results)]
+        at_least = tuple(self._zeros if c is _SPREADS else c for c in columns)
         wiring = (
             placement.node_at,
             placement.network.edges.starts,
@@ -134,10 +123,9 @@ class Routines:
             placement.weights,
         )
         return [
-            *calls,
             apply(COUNT, at_least, results, memory.slack.at(), 2),
             steps.find_spreads(
-                *(COUNT, START, placement.lanes, _SCRATCH["spread"], results[0]),
+                *(COUNT, START, placement.lanes, _SPREADS, results[0]),
                 *(self._column(population, "bias"), *wiring, memory.window(memory.outputs)),
             ),
             apply(COUNT, columns, results, self._zeros, 0),
@@ -171,12 +159,6 @@ class Routines:
         places = population.nodes.searchsorted(placement.node_at[slots])
         column.reshape(placement.width, placement.lanes, *shape)[slots] = values[places, None]
         return per_element(column)
-
-    @cached_property
-    def _names(self) -> NDArray[np.int64]:
-        network, placement = self._setup.network, self._placement
-        names = network.fingerprints(np.arange(network.size))[placement.node_at]
-        return aligned_copy(np.repeat(names, placement.lanes), np.int64)
 
     @cached_property
     def _largest_weight_sum(self) -> float:

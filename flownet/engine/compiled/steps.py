@@ -1,38 +1,14 @@
 """The kernels that surround a model in the tick rule. Each works on one tile of elements."""
 
 import math
-from collections.abc import Callable
-from typing import Any
 
 from flownet.engine import rules
-from flownet.engine.compiled.intrinsics import (
-    atomic,
-    bits_of,
-    each,
-    float_of,
-    load,
-    no_aliases,
-    nonzero_mask,
-)
+from flownet.engine.compiled.intrinsics import atomic, bits_of, float_of, no_aliases
 from flownet.engine.compiled.kernel import Bytes, Floats, Int32s, Kernel, UInt32s, Words
-from flownet.numerics.random import gaussian, uniform
+from flownet.engine.compiled.vectors import lanes_where, load
 
 _UNSIGNED = (1 << 63) - 1
 _INFINITY = 0x7FF << 52
-
-
-def _drawing(draw: Callable[..., float]) -> Kernel:
-    def draw_once(i: int, out: Any, key: int, names: Any, trials: Any, tick: int) -> None:
-        out[i] = draw(key, names[i], trials[i], tick)
-
-    def draws(count: int, out: Floats, key: int, names: Words, trials: Words, tick: int) -> None:
-        no_aliases()
-        each(count, draw_once, (out, key, names, trials, tick))
-
-    return Kernel(draws)
-
-
-draw_uniform, draw_gaussian = _drawing(uniform), _drawing(gaussian)
 
 
 @Kernel
@@ -64,10 +40,12 @@ def copy(count: int, out: Floats, values: Floats) -> None:
 
 
 @Kernel
-def take_signs(count: int, signs: Bytes, out: Floats) -> None:
+def pack_planes(count: int, start: int, positive: Bytes, negative: Bytes, row: Floats) -> None:
+    """A byte that two tiles share is packed by both, and is right after the second."""
     no_aliases()
-    for i in range(count):
-        signs[i] = 1 if out[i] > 0.0 else -1 if out[i] < 0.0 else 0
+    for byte in range(start // 8, (start + count + 7) // 8):
+        outputs = load(row, 8 * byte, 8)
+        positive[byte], negative[byte] = lanes_where(outputs, ">"), lanes_where(outputs, "<")
 
 
 @Kernel
@@ -135,7 +113,7 @@ def override(
 ) -> None:
     """Apply the controls, which are by node, and freeze the hidden state under a clamp."""
     for line in range(0, count, 64):
-        if not nonzero_mask(load(is_touched, line, 64)):
+        if not lanes_where(load(is_touched, line, 64), "!="):
             continue
         for i in range(line, min(line + 64, count)):
             if is_touched[i]:

@@ -20,7 +20,6 @@ from flownet.engine.compiled.assembly import Assembly
 from flownet.engine.compiled.driver import drive
 from flownet.engine.compiled.memory import Memory
 from flownet.engine.compiled.program import aligned, aligned_copy, encode
-from flownet.engine.compiled.routines import SCRATCH_ELEMENTS
 from flownet.engine.interrupts import deferred_interrupt
 
 _ENTRY = ctypes.CFUNCTYPE(ctypes.c_int64, ctypes.c_void_p, ctypes.c_void_p)
@@ -39,7 +38,7 @@ class Worker:
         rings = len(memory.cursors)
         cursors = aligned((rings, 7), np.int64)
         cursors[:, :5] = memory.cursors
-        registers, scratch = aligned(program.CURSORS + rings, np.int64), aligned(SCRATCH_ELEMENTS)
+        registers, scratch = aligned(program.CURSORS + rings, np.int64), aligned(program.TILE)
         schedule = aligned_copy(schedule)  # a random order is written into it
         addresses = [array.ctypes.data for array in (registers, scratch, schedule)]
         registers[[program.REGISTERS, program.SCRATCH, program.SCHEDULE]] = addresses

@@ -42,7 +42,7 @@ class Responses:
         """The response of node ``k``, whose parameters are ``values``."""
         noise, leak = values.get("noise", 0.0), values["leak"] if model.has_leak else 1.0
         is_touched = bool(self.controls.touched[k])
-        is_timed = model.is_random or model.is_process or "tick" in model.arguments
+        is_timed = bool(model.draws) or model.is_process or "tick" in model.arguments
         self.circuit.restless[k] = is_restless = is_timed or noise > 0.0 or is_touched
         if model.is_process:
             respond = self._asking(k)

@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from flownet.engine.compiled.kernel import Call
 from flownet.engine.compiled.memory import Memory
 from flownet.engine.compiled.program import Operand
+from flownet.engine.state import Kinds
 from flownet.models.parameters import Floats
 from flownet.network.edges import Ints, spans
 
@@ -19,16 +20,26 @@ from flownet.network.edges import Ints, spans
 class Band:
     """Consecutive slots of one level, its *rows*, whose sums one layout makes.
 
-    The edge arrays are by row, and within a row in the order of summation. ``is_unit`` tells
-    for each node whether its outputs are only −1, 0 or 1.
+    The edge arrays are by row, and within a row in the order of summation. ``kinds`` has
+    the kind of every node's outputs.
     """
 
-    def __init__(self, memory: Memory, start: int, stop: int, is_unit: NDArray[np.bool_]) -> None:
+    def __init__(self, memory: Memory, start: int, stop: int, kinds: Kinds) -> None:
         self.memory, self.placement = memory, memory.placement
         self.start, self.rows, self.lanes = start, stop - start, memory.placement.lanes
-        self.is_unit = is_unit
+        self.kinds = kinds
         self.degrees: Ints = memory.placement.degrees[start:stop]
         self.edge_count = int(self.degrees.sum())
+        self._kept: Ints | None = None
+
+    def only(self, is_kept: NDArray[np.bool_]) -> Band:
+        """The same rows with some of the edges."""
+        band = Band(self.memory, self.start, self.start + self.rows, self.kinds)
+        band.degrees = np.bincount(self.targets[is_kept], minlength=self.rows)
+        band.edge_count = int(band.degrees.sum())
+        edges = self._edges
+        band._kept = (np.r_[edges] if isinstance(edges, slice) else edges)[is_kept]
+        return band
 
     @property
     def sums(self) -> Operand:
@@ -71,6 +82,8 @@ class Band:
 
     @property
     def _edges(self) -> Any:
+        if self._kept is not None:
+            return self._kept
         starts = self.placement.network.edges.starts
         nodes = self.placement.node_at[self.start : self.start + self.rows]
         if (nodes[1:] == nodes[:-1] + 1).all() and nodes[0] >= 0:
@@ -83,6 +96,8 @@ class Layout(ABC):
 
     #: Whether the cost depends on the activity, so that the choice has to be reviewed.
     is_sensitive = False
+    #: Whether it reads the bit planes instead of the outputs, as far as their kinds allow.
+    reads_planes = False
 
     def __init__(self, band: Band) -> None:
         self.band = band
@@ -99,3 +114,18 @@ class Layout(ABC):
     @abstractmethod
     def build(self) -> list[Call]:
         """The calls that write the band's sums."""
+
+
+def repeats(keys: Ints) -> Ints:
+    """For each key, how many equal ones stand just before it.
+
+    >>> repeats(np.array([4, 4, 4, 2, 7, 7]))
+    array([0, 1, 2, 0, 0, 1])
+    """
+    places = np.arange(len(keys))
+    return places - np.maximum.accumulate(places * np.r_[True, keys[1:] != keys[:-1]])
+
+
+def read_cost(size: int) -> float:
+    """Nanoseconds for an edge that reads at random in that many bytes, by the caches they fit."""
+    return 0.22 if size < 40_000 else 0.45 if size < 2**20 else 0.6 if size < 2**24 else 2.0

@@ -4,9 +4,9 @@ from functools import cached_property
 
 import numpy as np
 
-from flownet.engine.compiled.intrinsics import load, splat, store_first
+from flownet.engine.compiled.vectors import load, splat, store_first
 from flownet.engine.compiled.kernel import Call, Floats, Kernel, UInt32s, Words
-from flownet.engine.compiled.layouts.base import Band, Layout
+from flownet.engine.compiled.layouts.base import Band, Layout, repeats
 from flownet.engine.compiled.program import TICK, aligned
 from flownet.network.edges import Ints
 
@@ -64,9 +64,7 @@ class Panels(Layout):
         """Each edge's column, and each column's panel. Parallel edges get a column each."""
         band = self.band
         ranks, targets = band.ranks, band.targets
-        is_first = np.r_[True, (ranks[1:] != ranks[:-1]) | (targets[1:] != targets[:-1])]
-        edge = np.arange(len(ranks))
-        repeat = edge - np.maximum.accumulate(np.where(is_first, edge, 0))
+        repeat = np.minimum(repeats(ranks), repeats(targets))
         # Under turn-taking, rows may read one source at different ticks.
         is_new = band.offsets >= band.placement.depth * band.placement.width
         keys = ((ranks - ranks.min()) * 2 + is_new) * (int(repeat.max()) + 1) + repeat

@@ -7,99 +7,112 @@ from functools import cached_property
 
 import numpy as np
 
-from flownet.engine.compiled.intrinsics import (
-    load,
-    lowest_bit,
-    nonzero_mask,
-    prefetch,
-    without_lowest_bit,
-)
+from flownet.engine.compiled.intrinsics import lowest_bit, prefetch, word_at
 from flownet.engine.compiled.kernel import Bytes, Call, Floats, Int32s, Kernel, UInt16s, Words
 from flownet.engine.compiled.layouts.base import Band, Layout
 from flownet.engine.compiled.program import aligned_copy
+from flownet.engine.state import REAL
 from flownet.network.edges import Ints, row_starts
 
-_AHEAD = 4  # sources whose edges are fetched before their turn
+_STRIDE = 56  # bits that one load is sure to hold, wherever they start
+_AHEAD = 3  # sources whose edges are fetched before their turn
+
+
+@Kernel
+def _find_active(
+    window: Floats,
+    positive: Bytes,
+    negative: Bytes,
+    runs: Words,
+    count: int,
+    active: Int32s,
+    outputs: Floats,
+) -> None:
+    """List the active slots from ``active[1]`` on, and count them in ``active[0]``.
+
+    ``runs`` has a first slot, its bit, a number of slots, and whether signs alone will not do.
+    """
+    found = 0
+    for run in range(0, 4 * count, 4):
+        slot, first_bit, length, is_real = runs[run], runs[run + 1], runs[run + 2], runs[run + 3]
+        for done in range(0, length, _STRIDE):
+            bit = first_bit + done
+            below = word_at(negative, bit >> 3) >> (bit & 7)
+            mask = below | word_at(positive, bit >> 3) >> (bit & 7)
+            mask &= (1 << min(_STRIDE, length - done)) - 1
+            while mask:
+                place = lowest_bit(mask)
+                mask &= mask - 1
+                found += 1
+                active[found] = slot + done + place
+                sign = 1.0 - 2.0 * (below >> place & 1)
+                outputs[found] = window[slot + done + place] if is_real else sign
+    active[0] = found
 
 
 @Kernel
 def _push(
     rows: int,
     sums: Floats,
-    window: Floats,
-    signs: Bytes,
-    runs: Words,
-    count: int,
     active: Int32s,
+    outputs: Floats,
     starts: Int32s,
     targets: UInt16s,
     weights: Floats,
 ) -> None:
-    """``runs`` has pairs: a first slot and a number of slots. ``starts`` is by slot."""
-    found = 0
-    for run in range(0, 2 * count, 2):
-        stop = runs[run] + runs[run + 1]
-        for line in range(runs[run], stop, 64):
-            mask = nonzero_mask(load(signs, line, 64))
-            if stop - line < 64:
-                mask &= ~(-1 << (stop - line))
-            while mask:
-                active[found] = line + lowest_bit(mask)
-                found += 1
-                mask = without_lowest_bit(mask)
-
     for row in range(rows):
         sums[row] = 0.0
-    for turn in range(found):
-        coming = active[min(turn + _AHEAD, found - 1)]
+    found = active[0]
+    for turn in range(1, found + 1):
+        coming = active[min(turn + _AHEAD, found)]
         for edge in range(starts[coming], starts[coming + 1], 8):
-            prefetch(weights, edge)
-            prefetch(targets, edge)
-        slot = active[turn]
-        y = window[slot]
+            prefetch(weights, edge, 0)
+            prefetch(targets, edge, 0)
+        slot, y = active[turn], outputs[turn]
         for edge in range(starts[slot], starts[slot + 1]):
             sums[targets[edge]] += weights[edge] * y
 
 
 class Push(Layout):
-    is_sensitive = True
+    is_sensitive = reads_planes = True
 
     @classmethod
     def suits(cls, band: Band) -> bool:
         is_small = band.rows <= 2**16 and len(band.reach) <= min(4 * band.edge_count, 2**31 - 1)
         is_in_order = band.placement.network.update == "synchronous"
-        return (
-            band.lanes == 1 and is_small and is_in_order and band.is_unit[band.sources].mean() > 0.5
-        )
+        if band.lanes > 1 or not (is_small and is_in_order):
+            return False
+        return bool((band.kinds[band.sources] < REAL).mean() > 0.5)
 
     def cost(self, activity: float) -> float:
         band, slots = self.band, len(self.band.reach)
-        scanning = 0.03 * slots + 2.0 * len(self._runs) + 0.06 * band.rows
-        return 20.0 + scanning + activity * (0.5 * band.edge_count + 6.0 * slots)
+        scanning = 0.05 * slots + 3.0 * len(self._runs) + 0.06 * band.rows
+        return 30.0 + scanning + activity * (0.5 * band.edge_count + 8.0 * slots)
 
     def build(self) -> list[Call]:
-        band, memory = self.band, self.band.memory
-        slots = band.offsets - band.reach.start
-        order = np.argsort(slots.astype(np.min_scalar_type(len(band.reach))), kind="stable")
-        windows = (
-            memory.window(ring, band.reach.start) for ring in (memory.outputs, memory.sign_ring())
-        )
+        band, memory, reach = self.band, self.band.memory, self.band.reach
+        slots = band.offsets - reach.start
+        order = np.argsort(slots.astype(np.min_scalar_type(len(reach))), kind="stable")
+        active = [memory.ring(1, len(reach) + 1, kind).at() for kind in (np.int32, np.float64)]
+        planes = [memory.window(memory.bit_planes(), byte) for byte in (0, memory.elements // 8)]
+        window = memory.window(memory.outputs, reach.start)
+        starts = row_starts(slots, len(reach)).astype(np.int32)
+        edges = aligned_copy(band.targets[order], np.uint16), aligned_copy(band.weights[order])
         return [
-            _push(
-                *(band.rows, band.sums, *windows, self._runs, len(self._runs)),
-                memory.ring(1, len(band.reach), np.int32).at(),
-                row_starts(slots, len(band.reach)).astype(np.int32),
-                aligned_copy(band.targets[order], np.uint16),
-                aligned_copy(band.weights[order]),
-            )
+            _find_active(window, *planes, self._runs, len(self._runs), *active),
+            _push(band.rows, band.sums, *active, starts, *edges),
         ]
 
     @cached_property
     def _runs(self) -> Ints:
         """The slots in reach, oldest row first and then by node, as runs of neighbours."""
-        placement, reach = self.band.placement, self.band.reach
-        rows = np.arange(reach.start // placement.width, (reach.stop - 1) // placement.width + 1)
-        slots = (rows[:, None] * placement.width + placement.slot_of).ravel() - reach.start
-        slots = slots[(slots >= 0) & (slots < len(reach))]
-        firsts = np.flatnonzero(np.r_[True, np.diff(slots) != 1])
-        return np.stack([slots[firsts], np.diff(firsts, append=len(slots))], axis=1)
+        band, width, reach = self.band, self.band.placement.width, self.band.reach
+        rows = np.arange(reach.start // width, (reach.stop - 1) // width + 1)[:, None]
+        slots = rows * width + band.placement.slot_of
+        is_inside = (slots >= reach.start) & (slots < reach.stop)
+        bits = (slots + rows * width)[is_inside]
+        is_real = np.broadcast_to(band.kinds == REAL, slots.shape)[is_inside]
+        firsts = np.flatnonzero(np.r_[True, (np.diff(bits) != 1) | np.diff(is_real)])
+        lengths = np.diff(firsts, append=len(bits))
+        first_slots = slots[is_inside][firsts] - reach.start
+        return np.stack([first_slots, bits[firsts], lengths, is_real[firsts]], axis=1)

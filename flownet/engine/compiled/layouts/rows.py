@@ -5,9 +5,9 @@ This suits any band, needs no memory of its own, and is what all other layouts m
 
 import functools
 
-from flownet.engine.compiled.intrinsics import load, splat, store
+from flownet.engine.compiled.vectors import load, splat, store
 from flownet.engine.compiled.kernel import Call, Floats, Int32s, Kernel, UInt32s, Words
-from flownet.engine.compiled.layouts.base import Layout
+from flownet.engine.compiled.layouts.base import Layout, read_cost
 from flownet.engine.compiled.memory import Memory
 from flownet.engine.compiled.program import COUNT, START
 
@@ -49,7 +49,8 @@ def sum_rows(memory: Memory) -> Call:
 class Rows(Layout):
     def cost(self, activity: float) -> float:
         band = self.band
-        return 2.0 * band.rows + band.edge_count * max(0.55, 0.04 * band.lanes)
+        each_vector = read_cost(8 * band.lanes * len(band.reach))
+        return 2.0 * band.rows + band.edge_count * (0.35 + each_vector * -(-band.lanes // 8))
 
     def build(self) -> list[Call]:
         return [sum_rows(self.band.memory)]

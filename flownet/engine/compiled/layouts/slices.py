@@ -8,15 +8,16 @@ import numba
 import numpy as np
 from numba import types
 
-from flownet.engine.compiled.intrinsics import gather, load, splat, store
+from flownet.engine.compiled.vectors import gather, load, splat, store
 from flownet.engine.compiled.kernel import Call, Floats, Int32s, Kernel
-from flownet.engine.compiled.layouts.base import Band, Layout
+from flownet.engine.compiled.layouts.base import Band, Layout, read_cost, repeats
 from flownet.engine.compiled.placement import VECTOR
 from flownet.engine.compiled.program import aligned
-from flownet.network.edges import Ints
+from flownet.network.edges import Ints, spans
 
 _CACHED_SLOTS = 2048  # of the window: with the streamed edges, this many stay in the first cache
 _SHORTEST_PASS = 12
+_HAS_SUM, _IS_STRAIGHT = 1, 2
 
 
 @functools.cache
@@ -26,12 +27,15 @@ def _kernel(index: np.dtype[Any]) -> Kernel:
     def slices(
         sums: Floats, window: Floats, runs: Int32s, count: int, offsets: Indices, weights: Floats
     ) -> None:
-        """``runs`` has triples: a first row, a number of columns, and whether it has a sum yet."""
+        """``runs`` has triples: a first row, a number of columns, and flags."""
         at = 0
         for run in range(0, 3 * count, 3):
-            row = runs[run]
-            total = load(sums, row, VECTOR) if runs[run + 2] else splat(0.0, VECTOR)
-            for _ in range(runs[run + 1]):
+            row, stop, flags = runs[run], at + VECTOR * runs[run + 1], runs[run + 2]
+            total = load(sums, row, VECTOR) if flags & _HAS_SUM else splat(0.0, VECTOR)
+            while at < stop and flags & _IS_STRAIGHT:
+                total += load(weights, at, VECTOR) * load(window, offsets[at], VECTOR)
+                at += VECTOR
+            while at < stop:
                 total += load(weights, at, VECTOR) * gather(window, offsets, at, VECTOR)
                 at += VECTOR
             store(sums, row, total)
@@ -40,14 +44,15 @@ def _kernel(index: np.dtype[Any]) -> Kernel:
 
 
 @Kernel
-def _unsort(count: int, sums: Floats, sorted_sums: Floats, places: Int32s) -> None:
+def _reorder(count: int, out: Floats, sums: Floats, places: Int32s) -> None:
     for row in range(count):
-        sums[row] = sorted_sums[places[row]]
+        out[row] = sums[places[row]]
 
 
 class Slices(Layout):
     """Rows of unlike length are sorted first. Long rows are cut into passes: edges are in the
-    order of their sources, so one pass over all slices reads only a part of the window.
+    order of their sources, so one pass over all slices reads only a part of the window. Where
+    neighbouring rows read neighbouring slots, as in a lattice, one load serves them all.
     """
 
     @classmethod
@@ -56,48 +61,44 @@ class Slices(Layout):
 
     def cost(self, activity: float) -> float:
         each_row = 0.25 if self._order is None else 0.6
-        return 5.0 + each_row * self.band.rows + 0.22 * VECTOR * int(self._lengths.sum())
+        each_edge = read_cost(8 * len(self.band.reach) // self._passes)
+        return 5.0 + each_row * self.band.rows + each_edge * VECTOR * int(self._lengths.sum())
 
-    def build(self) -> list[Call]:
-        band, lengths, order = self.band, self._lengths, self._order
-        passes = min(len(band.reach) // _CACHED_SLOTS, int(lengths.mean()) // _SHORTEST_PASS) or 1
-        cuts = lengths * np.arange(passes + 1)[:, None] // passes  # [pass, slice]
-        columns = np.diff(cuts, axis=0)
-        firsts = (np.cumsum(columns) - columns.ravel()).reshape(columns.shape)
-        # The place in memory of each slice's each column.
-        counts = columns.T.ravel()
-        column_at = np.repeat(firsts.T.ravel() - (np.cumsum(counts) - counts), counts)
-        column_at += np.arange(len(column_at))
+    def build(self, has_sums: bool = False) -> list[Call]:
+        """With ``has_sums``, go on from the sums that are there."""
+        band, memory, order = self.band, self.band.memory, self._order
+        cuts = self._lengths * np.arange(self._passes + 1)[:, None] // self._passes
+        columns = np.diff(cuts, axis=0)  # [pass, slice], which is also their order in memory
+        starts = np.cumsum(np.r_[0, columns.ravel()])
+        column_at = spans(starts, np.arange(columns.size).reshape(columns.shape).T.ravel())
 
         place = np.arange(band.rows) if order is None else np.argsort(order)
-        row_shift = (
-            (np.cumsum(lengths) - lengths)[place // VECTOR] - np.cumsum(band.degrees) + band.degrees
-        )
-        column = column_at[np.arange(band.edge_count) + np.repeat(row_shift, band.degrees)]
+        first_column = (np.cumsum(self._lengths) - self._lengths)[place // VECTOR]
+        column = column_at[np.repeat(first_column, band.degrees) + repeats(band.targets)]
         at = column * VECTOR + np.repeat(place % VECTOR, band.degrees)
         index = np.dtype(np.uint16 if len(band.reach) <= 2**16 else np.uint32)
-        offsets, weights = aligned(len(column_at) * VECTOR, index), aligned(len(column_at) * VECTOR)
+        offsets, weights = (aligned(len(column_at) * VECTOR, kind) for kind in (index, np.float64))
         offsets[at], weights[at] = band.offsets - band.reach.start, band.weights
 
-        rows, has_sum = np.meshgrid(VECTOR * np.arange(len(lengths)), np.arange(passes) > 0)
-        runs = np.stack([rows, columns, has_sum], axis=-1)[(columns > 0) | ~has_sum].astype(
-            np.int32
-        )
-        memory = band.memory
-        wiring = (
-            memory.window(memory.outputs, band.reach.start),
-            runs,
-            len(runs),
-            offsets,
-            weights,
-        )
+        is_bent = (np.diff(offsets.reshape(-1, VECTOR).astype(np.int64)) != 1).any(axis=1)
+        bends = np.diff(np.cumsum(np.r_[0, is_bent])[starts]).reshape(columns.shape)
+        rows, has_sum = np.meshgrid(np.arange(0, band.rows, VECTOR), np.arange(self._passes) > 0)
+        has_sum |= has_sums
+        runs = np.stack([rows, columns, _HAS_SUM * has_sum + _IS_STRAIGHT * (bends == 0)], axis=-1)
+        runs = runs[(columns > 0) | ~has_sum].astype(np.int32)
+
+        sums = band.sums if order is None else memory.ring(1, VECTOR * len(self._lengths)).at()
+        window = memory.window(memory.outputs, band.reach.start)
+        adding = _kernel(index)(sums, window, runs, len(runs), offsets, weights)
         if order is None:
-            return [_kernel(index)(band.sums, *wiring)]
-        sums = memory.ring(1, VECTOR * len(lengths)).at()
-        return [
-            _kernel(index)(sums, *wiring),
-            _unsort(band.rows, band.sums, sums, place.astype(np.int32)),
-        ]
+            return [adding]
+        sorting = [_reorder(band.rows, sums, band.sums, order.astype(np.int32))] * has_sums
+        return [*sorting, adding, _reorder(band.rows, band.sums, sums, place.astype(np.int32))]
+
+    @cached_property
+    def _passes(self) -> int:
+        most = int(self._lengths.mean()) // _SHORTEST_PASS
+        return min(len(self.band.reach) // _CACHED_SLOTS, most) or 1
 
     @cached_property
     def _order(self) -> Ints | None:

@@ -1,0 +1,70 @@
+"""A tick's random numbers. They depend on no output, so all are drawn at its start, in long runs."""
+
+import functools
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from flownet.engine.compiled.intrinsics import each, no_aliases
+from flownet.engine.compiled.kernel import Call, Floats, Kernel, Words
+from flownet.engine.compiled.memory import Memory
+from flownet.engine.compiled.placement import VECTOR, Group
+from flownet.engine.compiled.program import COUNT, TICK, Ring, aligned_copy, per_element
+from flownet.engine.state import Setup
+from flownet.network.nodes import Population
+from flownet.numerics.random import DRAWS, Purpose, stream_key
+
+
+@functools.cache
+def _kernel(draw: Callable[..., float]) -> Kernel:
+    def draw_once(i: int, out: Any, key: int, names: Any, trials: Any, tick: int) -> None:
+        out[i] = draw(key, names[i], trials[i], tick)
+
+    def draws(count: int, out: Floats, key: int, names: Words, trials: Words, tick: int) -> None:
+        no_aliases()
+        each(count, draw_once, (out, key, names, trials, tick))
+
+    return Kernel(draws)
+
+
+class Drawing:
+    """Keeps a row of draws for each purpose, and makes the calls that fill them."""
+
+    def __init__(self, setup: Setup, memory: Memory) -> None:
+        self._setup, self._memory = setup, memory
+        self._rings: dict[Purpose, Ring] = {}
+
+    def drawn(self, purpose: Purpose) -> Ring:
+        """This tick's draws, by element."""
+        if purpose not in self._rings:
+            self._rings[purpose] = self._memory.ring(1, self._memory.elements)
+        return self._rings[purpose]
+
+    def ranges(self, groups: Sequence[Group]) -> Iterator[tuple[list[Call], int, int]]:
+        """Routines with the ranges of elements to run them on, so that these groups have draws."""
+        needs = [self._needs(population) for population in self._setup.network.populations]
+        lanes = self._memory.placement.lanes
+        for purpose in dict.fromkeys(purpose for need in needs for purpose in need):
+            runs: list[list[int]] = []
+            for group in (group for group in groups if purpose in needs[group.population]):
+                if runs and group.start - runs[-1][1] < VECTOR:
+                    runs[-1][1] = group.stop
+                else:
+                    runs.append([group.start, group.stop])
+            out, key = self.drawn(purpose).tile(), stream_key(self._setup.seed, purpose)
+            counter = (per_element(self._names), self._memory.trials.at(), TICK)
+            routine = [_kernel(DRAWS[purpose])(COUNT, out, key, *counter)]
+            yield from ((routine, start * lanes, stop * lanes) for start, stop in runs)
+
+    def _needs(self, population: Population) -> list[Purpose]:
+        has_turn = self._setup.network.update == "random" and not population.model.is_input
+        noise = [Purpose.NOISE] * population.differs("noise")
+        return [*population.model.draws, *noise, *[Purpose.TURN] * has_turn]
+
+    @functools.cached_property
+    def _names(self) -> NDArray[np.int64]:
+        network, placement = self._setup.network, self._memory.placement
+        names = network.fingerprints(np.arange(network.size))[placement.node_at]
+        return aligned_copy(np.repeat(names, placement.lanes), np.int64)

@@ -1,0 +1,95 @@
+"""Long delays, summed ahead with time along the vector.
+
+What an edge of delay 8 or more will carry is known for 8 ticks, so it is read once for them all.
+Such edges come first in every sum, and the shorter ones then go on from there as `Slices`.
+"""
+
+from functools import cached_property
+
+import numpy as np
+
+from flownet.engine.compiled.intrinsics import no_aliases, prefetch
+from flownet.engine.compiled.kernel import Call, Floats, Int32s, Kernel, UInt32s, Words
+from flownet.engine.compiled.layouts.base import Band, Layout, read_cost
+from flownet.engine.compiled.layouts.slices import Slices
+from flownet.engine.compiled.program import TICK, aligned_copy
+from flownet.engine.compiled.vectors import lane, load, splat
+
+_TICKS = 8
+_FETCHED_EDGES = 24  # how far before its turn an edge's outputs are fetched
+
+
+@Kernel
+def _sum_ahead(
+    tick: int,
+    known_until: Words,
+    rows: int,
+    sums: Floats,
+    ahead: Floats,
+    window: Floats,
+    width: int,
+    depth: int,
+    by_time: Floats,
+    starts: Int32s,
+    places: UInt32s,
+    weights: Floats,
+) -> None:
+    """``by_time`` becomes the window as ``[slot, tick]``, and ``ahead`` the sums as ``[tick, row]``."""
+    no_aliases()
+    if tick >= known_until[0] or tick < known_until[0] - _TICKS:
+        known_until[0] = tick + _TICKS
+        for first in range(0, width, 8):
+            for age in range(depth):
+                for slot in range(first, first + 8):
+                    by_time[slot * depth + age] = window[age * width + slot]
+        for row in range(rows):
+            total = splat(0.0, _TICKS)
+            for edge in range(starts[row], starts[row + 1]):
+                prefetch(by_time, places[edge + _FETCHED_EDGES], 0)
+                prefetch(by_time, places[edge + _FETCHED_EDGES] + _TICKS - 1, 0)
+                total += splat(weights[edge], _TICKS) * load(by_time, places[edge], _TICKS)
+            for later in range(_TICKS):
+                ahead[later * rows + row] = lane(total, later)
+    now = (tick + _TICKS - known_until[0]) * rows
+    for row in range(rows):
+        sums[row] = ahead[now + row]
+
+
+class Ahead(Layout):
+    @classmethod
+    def suits(cls, band: Band) -> bool:
+        if band.lanes > 1 or band.placement.depth < _TICKS:
+            return False
+        return bool(_is_long(band).sum() > band.edge_count / 4)
+
+    def cost(self, activity: float) -> float:
+        long_edges, short_cost = self._shares
+        cells = self.band.placement.depth * self.band.placement.width
+        each_time = 0.5 * cells + 6.0 * self.band.rows + 3.0 * read_cost(8 * cells) * long_edges
+        return 10.0 + each_time / _TICKS + short_cost
+
+    def build(self) -> list[Call]:
+        band, memory, is_long = self.band, self.band.memory, _is_long(self.band)
+        width, depth = band.placement.width, band.placement.depth
+        long, short = band.only(is_long), band.only(~is_long)
+        age, slot = np.divmod(long.offsets, width)
+        summing = _sum_ahead(
+            *(TICK, memory.memo().at(), band.rows, band.sums),
+            memory.ring(1, _TICKS * band.rows).at(),
+            *(memory.window(memory.outputs), width, depth, memory.ring(1, width * depth).at()),
+            np.cumsum(np.r_[0, long.degrees], dtype=np.int32),
+            aligned_copy(slot * depth + age, np.uint32),
+            aligned_copy(long.weights),
+        )
+        return [summing, *(Slices(short).build(has_sums=True) if short.edge_count else ())]
+
+    @cached_property
+    def _shares(self) -> tuple[int, float]:
+        """The number of long edges, and the cost of the others."""
+        short = self.band.only(~_is_long(self.band))
+        cost = Slices(short).cost(1.0) if short.edge_count else 0.0
+        return self.band.edge_count - short.edge_count, cost
+
+
+def _is_long(band: Band) -> np.ndarray:
+    return band.offsets < (band.placement.depth + 1 - _TICKS) * band.placement.width
