@@ -63,8 +63,14 @@ def test_functions_at_their_edges():
     assert numerics.sine(0.25 + sample(-1e-8, 1e-8)).max() == 1
 
 
-@pytest.mark.parametrize(("draw", "law"), [(random.uniform, "uniform"), (random.gaussian, "norm")])
-def test_draws_follow_their_law_and_agree_between_numbers_and_arrays(draw, law):
+@pytest.mark.parametrize(
+    ("transform", "law"),
+    [(random.uniform, "uniform"), (random.gaussian, "norm"), (random.logistic, "logistic")],
+)
+def test_draws_follow_their_law_and_agree_between_numbers_and_arrays(transform, law):
+    def draw(*counter):
+        return transform(*random.fractions(*counter))
+
     names = random.fingerprints(map(str, range(50_000)))
     key = random.stream_key(1, random.Purpose.NOISE)
     draws = draw(key, names, 3, 7)

@@ -3,13 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from functools import partial
 from types import FunctionType
 from typing import Any
 
 from flownet.engine.state import Setup
 from flownet.models import Model
-from flownet.numerics.random import DRAWS, Purpose, stream_key
+from flownet.numerics.random import LAWS, Purpose, fractions, stream_key
 
 Draw = Callable[[int], float]
 
@@ -34,7 +33,8 @@ class Draws:
     def of(self, node: int, purpose: Purpose) -> Draw:
         """A node's draw as a function of the tick."""
         name = int(self._fingerprints([node])[0])
-        return partial(DRAWS[purpose], self._keys[purpose], name, self._trial)
+        law, key, trial = LAWS[purpose], self._keys[purpose], self._trial
+        return lambda tick: law(*fractions(key, name, trial, tick))
 
 
 def bind(

@@ -91,8 +91,9 @@ def tanh(v: float, slope: float = 1) -> float:
 def stochastic(
     v: float, spread: float, logit: float, temperature: float = 1, low: float = 0
 ) -> float:
-    is_a_toss = temperature == 0.0 and _is_tie(v, 0.0, spread)
-    return 1.0 if (logit < 0.0 if is_a_toss else temperature * logit < v) else low
+    is_a_toss = (temperature == 0.0) & _is_tie(v, 0.0, spread)
+    drive = -logit if is_a_toss else v
+    return 1.0 if drive > temperature * logit else low
 
 
 @_built_in(

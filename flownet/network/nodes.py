@@ -115,8 +115,9 @@ class Initial:
         key = random.stream_key(seed, random.Purpose.INITIAL)
         trial = np.arange(trials, dtype=np.uint64)[:, None]
         for nodes, distribution in self.drawn:
-            standard = random.gaussian if distribution.is_gaussian else random.uniform
-            outputs[:, nodes] = distribution.at(standard(key, fingerprints(nodes), trial, 0))
+            law = random.gaussian if distribution.is_gaussian else random.uniform
+            draws = law(*random.fractions(key, fingerprints(nodes), trial, 0))
+            outputs[:, nodes] = distribution.at(draws)
         if not np.isfinite(outputs).all():
             raise InputError("a random initial output overflows", remedy="Narrow its distribution.")
         return outputs

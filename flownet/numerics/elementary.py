@@ -51,10 +51,11 @@ def square_root(x: Real) -> Real:
 
 
 def _polynomial(z: Real, coefficients: tuple[float, ...]) -> Real:
-    total = coefficients[0]
-    for coefficient in coefficients[1:]:
-        total = total * z + coefficient
-    return total
+    """Horner's rule on the odd and the even powers side by side, which halves the waiting."""
+    square, odd, even = z * z, coefficients[0], coefficients[1]
+    for k in range(2, len(coefficients), 2):
+        odd, even = odd * square + coefficients[k], even * square + coefficients[k + 1]
+    return odd * z + even
 
 
 def _tanh_ratio(r: float) -> tuple[float, float]:

@@ -75,26 +75,29 @@ def _fraction(high: Word, low: Word) -> Real:
     return (((high << 20) | (low >> 12)) + 0.5) * 2.0**-52
 
 
-def uniform(key: int, name: Word, trial: Word, tick: int) -> Real:
-    """A uniform draw strictly between 0 and 1."""
-    a, b, _, _ = _words(key, name, trial, tick)
-    return _fraction(a, b)
-
-
-def gaussian(key: int, name: Word, trial: Word, tick: int) -> Real:
-    """A standard normal draw, by the Box–Muller transform."""
+def fractions(key: int, name: Word, trial: Word, tick: int) -> tuple[Real, Real]:
+    """Two uniform draws strictly between 0 and 1."""
     a, b, c, d = _words(key, name, trial, tick)
-    return square_root(-2.0 * log_of_normal(_fraction(a, b), 0.0)) * sine(_fraction(c, d))
+    return _fraction(a, b), _fraction(c, d)
 
 
-def logistic(key: int, name: Word, trial: Word, tick: int) -> Real:
+def uniform(u: Real, _: Real) -> Real:
+    """A uniform draw, from two `fractions`."""
+    return u
+
+
+def gaussian(u: Real, angle: Real) -> Real:
+    """A standard normal draw, by the Box–Muller transform."""
+    return square_root(-2.0 * log_of_normal(u, 0.0)) * sine(angle)
+
+
+def logistic(u: Real, _: Real) -> Real:
     """A standard logistic draw, which is below x with probability 1 / (1 + exp(−x))."""
-    u = uniform(key, name, trial, tick)
     return log_of_normal(u / (1.0 - u), 0.0)
 
 
 #: What is drawn during a run. A model asks for a draw by naming an argument like its purpose.
-DRAWS = {
+LAWS = {
     Purpose.NOISE: gaussian,
     Purpose.DRAW: uniform,
     Purpose.GAUSS: gaussian,

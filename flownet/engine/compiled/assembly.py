@@ -73,7 +73,8 @@ class Assembly:
                 continue
             for task in stage:
                 if is_split and task.chosen and not task.chosen.reads_planes:
-                    shared[task.part].append((program.add(exchange.fetching(memory, plan, task)), 0, 0))
+                    fetch = exchange.fetching(task.chosen.band, plan.owners != task.part)
+                    shared[task.part].append((program.add(fetch), 0, 0))
                 add(task.part, self._segments(task))
         for part, routine in enumerate(recording.routines):
             add(part, [(program.add(routine), 0, 0)] if routine else [])
@@ -86,10 +87,14 @@ class Assembly:
     def _segments(self, task: Task) -> list[Segment]:
         placement = self._memory.placement
         lanes, populations = placement.lanes, placement.network.populations
-        segments = []
-        if not all(populations[group.population].model.is_input for group in task.groups):
-            count = (task.stop - task.start) * lanes
-            segments.append((self._program.add(task.routine), task.start * lanes, count))
+        start, count = task.start * lanes, (task.stop - task.start) * lanes
+        summing = task.routine
+        if all(populations[group.population].model.is_input for group in task.groups):
+            summing = []
+        if task.chosen and len(task.groups) == 1 and count <= TILE:
+            whole = [*summing, *self._models[task.groups[0].population]]
+            return [(self._program.add(whole), start, count)]
+        segments = [(self._program.add(summing), start, count)] if summing else []
         for group in task.groups:
             routine = self._models[group.population]
             segments += self._tiles(routine, group.start * lanes, group.stop * lanes)
@@ -107,8 +112,8 @@ class Assembly:
         memory, outputs = self._memory, self._memory.outputs
         start, stop = stage[0].start, stage[-1].stop
         draws = self._routines.drawing.drawn(Purpose.TURN)
-        rows = [0, outputs.period] if memory.is_doubled else [0]
-        prepare = [steps.copy(COUNT, outputs.tile(row=row), outputs.tile(age=1)) for row in rows]
+        last = outputs.tile(age=1)
+        prepare = [steps.copy(COUNT, outputs.tile(row=row), last) for row in memory.copies]
         segments = self._tiles(prepare, start, stop)
 
         whole_turn = [[sum_rows(memory), *routine] for routine in self._models]

@@ -14,17 +14,17 @@ from flownet.engine.compiled.placement import VECTOR, Group
 from flownet.engine.compiled.program import COUNT, TICK, Ring, aligned_copy, per_element
 from flownet.engine.state import Setup
 from flownet.network.nodes import Population
-from flownet.numerics.random import DRAWS, Purpose, stream_key
+from flownet.numerics.random import LAWS, Purpose, fractions, stream_key
 
 
 @functools.cache
-def _kernel(draw: Callable[..., float]) -> Kernel:
-    def draw_once(i: int, out: Any, key: int, names: Any, trials: Any, tick: int) -> None:
-        out[i] = draw(key, names[i], trials[i], tick)
+def _kernel(law: Callable[..., float]) -> Kernel:
+    def draw(i: int, out: Any, key: int, names: Any, trials: Any, tick: int) -> None:
+        out[i] = law(*fractions(key, names[i], trials[i], tick))
 
     def draws(count: int, out: Floats, key: int, names: Words, trials: Words, tick: int) -> None:
         no_aliases()
-        each(count, draw_once, (out, key, names, trials, tick))
+        each(count, draw, (out, key, names, trials, tick), 8)
 
     return Kernel(draws)
 
@@ -55,7 +55,7 @@ class Drawing:
                     runs.append([group.start, group.stop])
             out, key = self.drawn(purpose).tile(), stream_key(self._setup.seed, purpose)
             counter = (per_element(self._names), self._memory.trials.at(), TICK)
-            routine = [_kernel(DRAWS[purpose])(COUNT, out, key, *counter)]
+            routine = [_kernel(LAWS[purpose])(COUNT, out, key, *counter)]
             yield from ((routine, start * lanes, stop * lanes) for start, stop in runs)
 
     def _needs(self, population: Population) -> list[Purpose]:

@@ -17,7 +17,6 @@ from flownet.engine.compiled.kernel import COUNT, START, TICK, Kernel, Words
 from flownet.engine.compiled.program import (
     ARRIVALS,
     BLOCK,
-    CURSORS,
     FIRST_TICK,
     RESUME,
     SEGMENT,
@@ -55,12 +54,12 @@ def drive(
         if block >= registers[STOP_BLOCK]:
             return 0
         registers[BLOCK] = block
-        for k in range(rings):
-            address, block_bytes, row_bytes = cursors[7 * k], cursors[7 * k + 1], cursors[7 * k + 2]
-            period, lead = cursors[7 * k + 3], cursors[7 * k + 4]
-            first_row = cursors[7 * k + 5] = address + block * block_bytes
-            cursors[7 * k + 6] = first_row + period * row_bytes
-            registers[CURSORS + k] = first_row + (registers[FIRST_TICK] + lead) % period * row_bytes
+        for k in range(0, 8 * rings, 8):
+            address, block_bytes, row_bytes = cursors[k], cursors[k + 1], cursors[k + 2]
+            period, lead, register = cursors[k + 3], cursors[k + 4], cursors[k + 5]
+            first_row = cursors[k + 6] = address + block * block_bytes
+            cursors[k + 7] = first_row + period * row_bytes
+            registers[register] = first_row + (registers[FIRST_TICK] + lead) % period * row_bytes
 
         for tick in range(registers[FIRST_TICK], registers[STOP_TICK]):
             registers[TICK] = tick
@@ -78,9 +77,11 @@ def drive(
             registers[SEGMENT] = 0
             if acquire(fault) <= tick:
                 break
-            for k in range(rings):
-                row = registers[CURSORS + k] + cursors[7 * k + 2]
-                registers[CURSORS + k] = cursors[7 * k + 5] if row == cursors[7 * k + 6] else row
+            k = 0
+            while cursors[k + 3] > 1:  # rings of one row come last
+                row = registers[cursors[k + 5]] + cursors[k + 2]
+                registers[cursors[k + 5]] = cursors[k + 6] if row == cursors[k + 7] else row
+                k += 8
 
 
 @Kernel

@@ -26,7 +26,7 @@ from flownet.models.parameters import Floats
 from flownet.network.names import Indices
 
 _FIRST_REVIEW_TICKS = 4
-_REVIEW_WORK = 3 * 10**8  # edges between two looks at the activity, once it has settled
+_REVIEW_WORK = 2 * 10**9  # edges between two looks at the activity, once it has settled
 
 
 class CompiledEngine:
@@ -56,8 +56,6 @@ class CompiledEngine:
         self._memory.load(state)
         self._routines.refresh_slack()
         self._follow_setup(state.history)
-        self._review_gap = _FIRST_REVIEW_TICKS
-        self._next_review = self.tick + self._review_gap
 
     def state(self) -> State:
         return self._memory.state(self.tick)
@@ -134,7 +132,7 @@ class CompiledEngine:
     def _assembled(self) -> Team:
         """The team for the next tick, after a look at the activity if one is due."""
         if self.tick >= self._next_review:
-            self._review_gap = min(2 * self._review_gap, 64 + _REVIEW_WORK // self._work)
+            self._review_gap = min(4 * self._review_gap, 64 + _REVIEW_WORK // self._work)
             self._next_review = self.tick + self._review_gap if self._plan.is_sensitive else 2**62
             if self._plan.is_sensitive and self._plan.choose_layouts(self.outputs()[0]):
                 self._team = None
@@ -146,7 +144,9 @@ class CompiledEngine:
         return self._team
 
     def _follow_setup(self, history: Floats) -> None:
-        """Discard what the setup's changes have made wrong."""
+        """Discard what the setup's changes have made wrong, and soon look at the activity."""
+        self._review_gap = _FIRST_REVIEW_TICKS
+        self._next_review = self.tick + self._review_gap
         setup, plan = self._setup, self._plan
         kinds = np.maximum(plan.kinds, setup.output_kinds(history))
         if (kinds != plan.kinds).any():

@@ -12,8 +12,6 @@ from numba.extending import intrinsic, lower_builtin, models, register_model, ty
 
 BYTE, INT, WORD, DOUBLE = ir.IntType(8), ir.IntType(32), ir.IntType(64), ir.DoubleType()
 
-_INTERLEAVE = 4
-
 
 def typed(result: Any, arguments: tuple[Any, ...], emit: Callable[..., Any]) -> Any:
     """An intrinsic's signature, and its lowering as ``emit(context, builder, *arguments)``."""
@@ -72,17 +70,19 @@ def callee(typing: Any, function: Any, arguments: tuple[Any, ...]) -> tuple[Any,
     return signature.return_type, emit
 
 
-@intrinsic
-def each(typing: Any, count: Any, function: Any, arguments: Any) -> Any:
+@with_literals
+def each(typing: Any, count: Any, function: Any, arguments: Any, vectors: Any) -> Any:
     """``function(i, *arguments)`` for each i below ``count``. Gives their results ORed.
 
     A long formula keeps the CPU waiting on its own chain of results, so LLVM is asked to
-    interleave several vectors, which it does by itself only for short ones.
+    interleave that many ``vectors``, which it does by itself only for short ones.
     """
+    if not isinstance(vectors, types.IntegerLiteral):
+        return None
     arguments = types.Tuple([types.unliteral(kind) for kind in arguments])
     result, call = callee(typing, function, (types.int64, *arguments))
 
-    def emit(context: Any, builder: Any, count: Any, _: Any, values: Any) -> Any:
+    def emit(context: Any, builder: Any, count: Any, _: Any, values: Any, __: Any) -> Any:
         flags = cgutils.alloca_once_value(builder, WORD(0))
         with cgutils.for_range(builder, count) as loop:
             _, flag = call(context, builder, loop.index, *cgutils.unpack_tuple(builder, values))
@@ -91,14 +91,14 @@ def each(typing: Any, count: Any, function: Any, arguments: Any) -> Any:
                 builder.store(builder.or_(builder.load(flags), flag), flags)
             latch = builder.block
         module = builder.module
-        hint = module.add_metadata(["llvm.loop.interleave.count", INT(_INTERLEAVE)])
+        hint = module.add_metadata(["llvm.loop.interleave.count", INT(vectors.literal_value)])
         name = ir.values.MDValue(module, [], str(len(module.metadata)))
         name.operands = (name, hint)  # a loop's metadata starts with itself
         name.__class__ = _Distinct
         latch.terminator.set_metadata("llvm.loop", name)
         return builder.load(flags)
 
-    return typed(types.int64, (types.int64, function, arguments), emit)
+    return typed(types.int64, (types.int64, function, arguments, vectors), emit)
 
 
 class _Distinct(ir.values.MDValue):  # type: ignore[misc]

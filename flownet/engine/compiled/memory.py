@@ -24,6 +24,8 @@ class Memory:
     outputs
         The ring of outputs. If edges read several rows it is stored twice over, so that the
         window is always in one piece.
+    copies
+        The row at which each copy of that ring starts.
     hidden
         Two rows, each with every state variable one after another.
     trials
@@ -39,8 +41,8 @@ class Memory:
         self.trial_count, self.blocks = trials, -(-trials // lanes)
         self.elements = placement.width * lanes
         self.cursors: list[tuple[int, ...]] = []
-        self.is_doubled = not placement.reads_one_row
-        self.outputs = self.ring(placement.depth + 1, self.elements, copies=1 + self.is_doubled)
+        self.copies = [0] if placement.reads_one_row else [0, placement.depth + 1]
+        self.outputs = self.ring(placement.depth + 1, self.elements, copies=len(self.copies))
         self.net_inputs = self.ring(1, self.elements)
         variables = max(len(p.model.state) for p in placement.network.populations)
         self.hidden = self.ring(2, variables * self.elements)
@@ -65,7 +67,7 @@ class Memory:
         """A ring like `outputs` with, in each row, a bit for each positive output and then one for
         each negative one. Routines keep it up once a layout has asked for it.
         """
-        shape = (self.outputs.period, self.elements // 4, np.uint8, 1 + self.is_doubled)
+        shape = (self.outputs.period, self.elements // 4, np.uint8, len(self.copies))
         self.planes = self.planes or self.ring(*shape)
         return self.planes
 
@@ -86,7 +88,7 @@ class Memory:
         rows = np.arange(state.tick - self.placement.depth, state.tick) % ring.period
         ring.values[:, state.tick % ring.period] = 0.0
         ring.values[:, rows] = self._to_elements(state.history, self.placement.node_at)
-        ring.values[:, ring.period :] = ring.values[:, : ring.period * self.is_doubled]
+        ring.values[:, self.copies[-1] :] = ring.values[:, : ring.period]
         self.refresh_planes()
         for memo in self._memos:
             memo.values[:] = 0

@@ -14,12 +14,14 @@ from numba.core import cgutils
 from numba.extending import intrinsic
 from numba.np.arrayobj import populate_array
 
-from flownet.engine.compiled.intrinsics import DOUBLE, WORD, callee, each, no_aliases, typed
+from flownet.engine.compiled.intrinsics import DOUBLE, WORD, bits_of, callee, each, no_aliases, typed
 from flownet.engine.compiled.kernel import Floats, Kernel
 from flownet.engine.compiled.translate import Translation
 from flownet.errors import InputError, quoted
 from flownet.models import Model
 from flownet.models.model import source_place
+
+USUAL_OUTPUT = 1024.0
 
 _FLOATS = types.CPointer(types.float64)
 _TABLES = types.CPointer(types.int64)  # an address and a length for each element
@@ -83,30 +85,29 @@ def _loop(model: Model) -> Kernel:
     Columns = Annotated[Any, types.Tuple([_column_type(model, n) for n in argument_names(model)])]
     Results = Annotated[Any, types.UniTuple(_FLOATS, 1 + len(model.state))]
 
-    def apply_once(i: int, columns: Any, results: Any) -> None:
+    def apply_once(i: int, v: Any, columns: Any, results: Any, slack: float) -> int:
         values = _or_nan(rule, _row(columns, i, 0.0))
-        _write(results, i, values[0], values)
+        y = values[0]
+        if has_ties:
+            y = y if y == _or_nan(rule, _row(columns, i, slack))[0] else math.nan
+        _write(results, i, y, values)
+        # x − x is 0 unless x is not finite.
+        probe = y + (v[i] - v[i])
+        for k in range(1, len(values)):
+            probe += values[k] - values[k]
+        return bits_of(USUAL_OUTPUT) - bits_of(abs(probe))
 
-    def apply(count: int, columns: Columns, results: Results) -> None:
-        no_aliases()
-        each(count, apply_once, (columns, results))
+    def apply(count: int, v: Floats, columns: Columns, results: Results, slack: Floats, skip: int) -> int:
+        """Skips ``skip`` calls unless a value is not finite or an output above `USUAL_OUTPUT`.
 
-    def decide_once(i: int, columns: Any, results: Any, slack: float) -> bool:
-        values = _or_nan(rule, _row(columns, i, 0.0))
-        is_doubtful = values[0] != _or_nan(rule, _row(columns, i, slack))[0]
-        _write(results, i, math.nan if is_doubtful else values[0], values)
-        return is_doubtful
-
-    def decide(count: int, columns: Columns, results: Results, slack: Floats, skip: int) -> int:
-        """A tie depends on the spread, which is costly. So try it and it plus ``slack``: where
-        the two outputs differ, leave NaN for `find_spreads`. If none does, skip ``skip`` calls.
+        A tie depends on the spread, which is costly to find. So the rule is tried with the spread
+        given and with ``slack`` more, and where the outputs differ, NaN is left for `find_spreads`.
         """
         no_aliases()
-        return 0 if each(count, decide_once, (columns, results, slack[0])) else skip
+        return 0 if each(count, apply_once, (v, columns, results, slack[0]), 4) < 0 else skip
 
-    chosen = decide if has_ties else apply
-    chosen.__name__ = re.sub(r"[^A-Za-z0-9]", "_", model.name)[:40]
-    return Kernel(chosen)
+    apply.__name__ = re.sub(r"[^A-Za-z0-9]", "_", model.name)[:40]
+    return Kernel(apply)
 
 
 _built_in_kernel = functools.cache(_loop)

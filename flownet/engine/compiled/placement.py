@@ -7,7 +7,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from flownet.engine.compiled.program import aligned_copy
 from flownet.errors import InputError
 from flownet.models.parameters import Floats
 from flownet.network import Network
@@ -93,10 +92,10 @@ class Placement:
         return offsets
 
     @cached_property
-    def weights(self) -> Floats:
-        """Each edge's weight, in memory that a kernel can read."""
-        weight = self.network.edges.weight
-        return weight if weight.flags.c_contiguous else aligned_copy(weight)
+    def wiring(self) -> tuple[Ints, Ints, Ints, Floats]:
+        """What a kernel needs to walk a slot's edges: `node_at`, starts, `offsets` and weights."""
+        edges = self.network.edges
+        return self.node_at, edges.starts, self.offsets, np.ascontiguousarray(edges.weight)
 
     @cached_property
     def degrees(self) -> Ints:

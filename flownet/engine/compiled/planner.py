@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from itertools import groupby, pairwise
 
 import numpy as np
@@ -20,6 +21,7 @@ from flownet.network import Network
 SHARED_WORK = 40_000  # edges, or their worth in nodes, that pay for a thread and its barriers
 FEWEST_BAND_EDGES = 64
 
+_FEWEST_TRIALS = {64: 384, 32: 48, 16: 12, 8: 5, 4: 3, 1: 1}  # for each number of lanes
 _EDGES_PER_NODE = 8
 _MOST_BAND_EDGES = 2**22
 _MOST_BAND_ROWS = 2**16
@@ -32,9 +34,7 @@ def choose_lanes(network: Network, trials: int) -> int:
     """How many trials make a block."""
     if network.update == "random" or any(p.model.is_process for p in network.populations):
         return 1
-    return next(
-        (lanes for lanes, fewest in ((32, 48), (16, 12), (8, 5), (4, 3)) if trials >= fewest), 1
-    )
+    return next(lanes for lanes, fewest in _FEWEST_TRIALS.items() if trials >= fewest)
 
 
 @dataclass(eq=False)
@@ -79,7 +79,7 @@ class Plan:
         self.kinds = kinds
         self.offer_layouts(kinds)
 
-    @property
+    @cached_property
     def owners(self) -> NDArray[np.int64]:
         """The part that computes each slot."""
         owners = np.zeros(self._memory.placement.width, np.int64)

@@ -12,7 +12,7 @@ from flownet.engine.compiled import driver, steps
 from flownet.engine.compiled.drawing import Drawing
 from flownet.engine.compiled.kernel import Call
 from flownet.engine.compiled.memory import Memory
-from flownet.engine.compiled.models import argument_names, model_kernel
+from flownet.engine.compiled.models import USUAL_OUTPUT, argument_names, model_kernel
 from flownet.engine.compiled.program import (
     COUNT,
     SCRATCH,
@@ -53,10 +53,8 @@ class Routines:
         """A routine for each population."""
         network, memory = self._setup.network, self._memory
         if any("spread" in p.model.arguments for p in network.populations):
-            self._reach[:] = (
-                2 * self._largest_weight_sum,
-                2 * np.abs(network.parameter("bias", 0)).max(),
-            )
+            largest_bias = float(np.abs(network.parameter("bias", 0)).max())
+            self._reach[:] = 2 * self._largest_weight_sum, 2 * largest_bias
             self.refresh_slack()
         is_touched = np.append(self._setup.controls.touched, False)[memory.placement.node_at]
         self._is_touched = aligned_copy(np.repeat(is_touched, memory.placement.lanes), np.int8)
@@ -66,43 +64,35 @@ class Routines:
         """Make the slack fit outputs that no kernel has checked."""
         if self._reach.any():
             outputs = self._memory.outputs.values
-            largest = np.max(np.abs(outputs), where=np.isfinite(outputs), initial=1e-300)
+            largest = np.max(np.abs(outputs), where=np.isfinite(outputs), initial=USUAL_OUTPUT)
             with np.errstate(over="ignore"):
                 self._memory.slack.values[:] = largest * self._reach[0] + self._reach[1]
 
     def _routine(self, population: Population) -> list[Call]:
         memory, model = self._memory, population.model
         v, out, last = memory.net_inputs.tile(), memory.outputs.tile(), memory.outputs.tile(age=1)
-        calls = []
+        before, after = [], []
         if population.differs("bias"):
-            calls.append(steps.add_bias(COUNT, v, self._column(population, "bias")))
+            before.append(steps.add_bias(COUNT, v, self._column(population, "bias")))
         if population.differs("noise"):
-            noise, gauss = self._column(population, "noise"), self.drawing.drawn(Purpose.NOISE).tile()
-            calls.append(steps.add_noise(COUNT, v, noise, gauss))
-        calls += [driver.pause(0)] if model.is_process else self._model(population)
+            gauss = self.drawing.drawn(Purpose.NOISE).tile()
+            before.append(steps.add_noise(COUNT, v, self._column(population, "noise"), gauss))
         if model.has_leak and population.differs("leak"):
-            calls.append(steps.mix_leak(COUNT, out, last, self._column(population, "leak")))
+            after.append(steps.mix_leak(COUNT, out, last, self._column(population, "leak")))
         if self._setup.controls.touched[population.nodes].any():
-            calls.append(self._override(len(model.state)))
+            after.append(self._override(len(model.state)))
+        checks = self._checks(len(model.state))
+        # The model's kernel can vouch for its outputs only if nothing changes them afterwards.
+        skippable = 0 if after else len(checks)
+        applying = [driver.pause(0)] if model.is_process else self._model(population, skippable)
+        return [*before, *applying, *after, *checks, *self._copies()]
 
-        fault = (TICK, memory.fault)
-        calls.append(steps.check(COUNT, v, out, *fault, self._reach, memory.slack.at()))
-        hidden = [memory.hidden.tile(k * memory.elements) for k in range(len(model.state))]
-        for pair in zip(hidden[::2], [*hidden[1::2], v], strict=False):
-            calls.append(steps.check(COUNT, *pair, *fault, self._zeros, memory.slack.at()))
-
-        copies = [0, memory.outputs.period] if memory.is_doubled else [0]
-        calls += [steps.copy(COUNT, memory.outputs.tile(row=row), out) for row in copies[1:]]
-        for row in copies if memory.planes else ():
-            planes = (memory.bit_planes().at(byte, row=row) for byte in (0, memory.elements // 8))
-            calls.append(steps.pack_planes(COUNT, START, *planes, memory.outputs.at()))
-        return calls
-
-    def _model(self, population: Population) -> list[Call]:
+    def _model(self, population: Population, skippable: int) -> list[Call]:
         memory, model, placement = self._memory, population.model, self._placement
         places = {name: k * memory.elements for k, name in enumerate(model.state)}
+        v = memory.net_inputs.tile()
         known: dict[str, Any] = {
-            "net_input": memory.net_inputs.tile(),
+            "net_input": v,
             "last": memory.outputs.tile(age=1),
             "tick": TICK,
             "spread": _SPREADS,
@@ -114,36 +104,38 @@ class Routines:
         results = (memory.outputs.tile(), *map(memory.hidden.tile, places.values()))
         apply = self._kernels[model]
         if "spread" not in names:
-            return [apply(COUNT, columns, results)]
-        at_least = tuple(self._zeros if c is _SPREADS else c for c in columns)
-        wiring = (
-            placement.node_at,
-            placement.network.edges.starts,
-            placement.offsets,
-            placement.weights,
-        )
+            return [apply(COUNT, v, columns, results, self._zeros, skippable)]
+        unknown = tuple(self._zeros if column is _SPREADS else column for column in columns)
+        tile = (COUNT, START, placement.lanes, _SPREADS, results[0], self._column(population, "bias"))
         return [
-            apply(COUNT, at_least, results, memory.slack.at(), 2),
-            steps.find_spreads(
-                *(COUNT, START, placement.lanes, _SPREADS, results[0]),
-                *(self._column(population, "bias"), *wiring, memory.window(memory.outputs)),
-            ),
-            apply(COUNT, columns, results, self._zeros, 0),
+            apply(COUNT, v, unknown, results, memory.slack.at(), 2 + skippable),
+            steps.find_spreads(*tile, *placement.wiring, memory.window(memory.outputs)),
+            apply(COUNT, v, columns, results, self._zeros, 0),
         ]
+
+    def _checks(self, variables: int) -> list[Call]:
+        memory = self._memory
+        v, slack = memory.net_inputs.tile(), memory.slack.at()
+        watched = [(memory.outputs.tile(), self._reach)]
+        watched += [(memory.hidden.tile(k * memory.elements), self._zeros) for k in range(variables)]
+        return [steps.check(COUNT, v, x, TICK, memory.fault, reach, slack) for x, reach in watched]
+
+    def _copies(self) -> list[Call]:
+        """Keep up the second copy of the ring, and the bit planes."""
+        memory, outputs = self._memory, self._memory.outputs
+        calls = [steps.copy(COUNT, outputs.tile(row=row), outputs.tile()) for row in memory.copies[1:]]
+        for row in memory.copies if memory.planes else ():
+            planes = (memory.bit_planes().at(byte, row=row) for byte in (0, memory.elements // 8))
+            calls.append(steps.pack_planes(COUNT, START, *planes, outputs.at()))
+        return calls
 
     def _override(self, variables: int) -> Call:
         memory, placement, controls = self._memory, self._placement, self._setup.controls
-        return steps.override(
-            *(COUNT, START, placement.lanes, per_element(self._is_touched)),
-            *(
-                memory.outputs.tile(),
-                memory.outputs.at(age=1),
-                placement.node_at,
-                placement.slot_of,
-            ),
-            *(controls.clamp, controls.held, controls.fed, controls.pulse),
-            *(memory.hidden.tile(), memory.hidden.tile(age=1), variables, memory.elements),
-        )
+        tile = (COUNT, START, placement.lanes, per_element(self._is_touched), memory.outputs.tile())
+        sources = (memory.outputs.at(age=1), placement.node_at, placement.slot_of)
+        values = (controls.clamp, controls.held, controls.fed, controls.pulse)
+        hidden = (memory.hidden.tile(), memory.hidden.tile(age=1), variables, memory.elements)
+        return steps.override(*tile, *sources, *values, *hidden)
 
     def _column(self, population: Population, name: str) -> Any:
         """A parameter by element. Populations share an array, each in its own slots."""

@@ -36,8 +36,9 @@ class Worker:
         counter: NDArray[np.int64],
     ) -> None:
         rings = len(memory.cursors)
-        cursors = aligned((rings, 7), np.int64)
-        cursors[:, :5] = memory.cursors
+        cursors = aligned((rings + 1, 8), np.int64)
+        numbered = [(*cursor, at) for at, cursor in enumerate(memory.cursors, program.CURSORS)]
+        cursors[:rings, :6] = sorted(numbered, key=lambda cursor: -cursor[3])
         registers, scratch = aligned(program.CURSORS + rings, np.int64), aligned(program.TILE)
         schedule = aligned_copy(schedule)  # a random order is written into it
         addresses = [array.ctypes.data for array in (registers, scratch, schedule)]

@@ -80,6 +80,15 @@ class Band:
         offsets = self.offsets
         return range(int(offsets.min()), int(offsets.max()) + 1)
 
+    @cached_property
+    def lines(self) -> Ints:
+        """The cache lines of the window that the edges read, or at least the first of each slot's."""
+        per_line = max(1, 8 // self.lanes)
+        first = self.reach.start // per_line
+        is_read = np.zeros(len(self.reach) // per_line + 2, bool)
+        is_read[self.offsets // per_line - first] = True
+        return (np.flatnonzero(is_read) + first) * max(1, self.lanes // 8)
+
     @property
     def _edges(self) -> Any:
         if self._kept is not None:

@@ -9,12 +9,13 @@ import numpy as np
 
 from flownet.engine.compiled.intrinsics import lowest_bit, prefetch, word_at
 from flownet.engine.compiled.kernel import Bytes, Call, Floats, Int32s, Kernel, UInt16s, Words
-from flownet.engine.compiled.layouts.base import Band, Layout
-from flownet.engine.compiled.program import aligned_copy
+from flownet.engine.compiled.layouts.base import Band, Layout, repeats
+from flownet.engine.compiled.program import aligned, aligned_copy
 from flownet.engine.state import REAL
-from flownet.network.edges import Ints, row_starts
+from flownet.network.edges import Ints
 
 _STRIDE = 56  # bits that one load is sure to hold, wherever they start
+_BUNDLE = 8  # each source's edges are filled up to a multiple of this with zeros
 _AHEAD = 3  # sources whose edges are fetched before their turn
 
 
@@ -65,12 +66,14 @@ def _push(
     found = active[0]
     for turn in range(1, found + 1):
         coming = active[min(turn + _AHEAD, found)]
-        for edge in range(starts[coming], starts[coming + 1], 8):
-            prefetch(weights, edge, 0)
-            prefetch(targets, edge, 0)
         slot, y = active[turn], outputs[turn]
-        for edge in range(starts[slot], starts[slot + 1]):
-            sums[targets[edge]] += weights[edge] * y
+        prefetch(starts, active[min(turn + 2 * _AHEAD, found)], 0)
+        first, later = _BUNDLE * starts[slot], _BUNDLE * starts[coming]
+        for step in range(0, _BUNDLE * starts[slot + 1] - first, _BUNDLE):
+            prefetch(weights, later + step, 0)
+            prefetch(targets, later + step, 0)
+            for edge in range(first + step, first + step + _BUNDLE):
+                sums[targets[edge]] += weights[edge] * y
 
 
 class Push(Layout):
@@ -96,11 +99,15 @@ class Push(Layout):
         active = [memory.ring(1, len(reach) + 1, kind).at() for kind in (np.int32, np.float64)]
         planes = [memory.window(memory.bit_planes(), byte) for byte in (0, memory.elements // 8)]
         window = memory.window(memory.outputs, reach.start)
-        starts = row_starts(slots, len(reach)).astype(np.int32)
-        edges = aligned_copy(band.targets[order], np.uint16), aligned_copy(band.weights[order])
+        bundles = -(-np.bincount(slots) // _BUNDLE)
+        starts = np.cumsum(np.r_[0, bundles], dtype=np.int32)
+        at = _BUNDLE * starts[slots[order]] + repeats(slots[order])
+        targets = aligned_copy(np.arange(_BUNDLE * starts[-1]) % _BUNDLE % band.rows, np.uint16)
+        weights = aligned(len(targets))
+        targets[at], weights[at] = band.targets[order], band.weights[order]
         return [
             _find_active(window, *planes, self._runs, len(self._runs), *active),
-            _push(band.rows, band.sums, *active, starts, *edges),
+            _push(band.rows, band.sums, *active, starts, targets, weights),
         ]
 
     @cached_property

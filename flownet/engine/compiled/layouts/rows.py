@@ -39,17 +39,14 @@ def _kernel(lanes: int) -> Kernel:
 
 def sum_rows(memory: Memory) -> Call:
     """The call that makes the sums of any segment."""
-    placement = memory.placement
-    return _kernel(placement.lanes)(
-        *(START, COUNT, memory.net_inputs.at(), memory.window(memory.outputs)),
-        *(placement.node_at, placement.network.edges.starts, placement.offsets, placement.weights),
-    )
+    sums, window = memory.net_inputs.at(), memory.window(memory.outputs)
+    return _kernel(memory.placement.lanes)(START, COUNT, sums, window, *memory.placement.wiring)
 
 
 class Rows(Layout):
     def cost(self, activity: float) -> float:
         band = self.band
-        each_vector = read_cost(8 * band.lanes * len(band.reach))
+        each_vector = read_cost(8 * max(8, band.lanes) * len(band.lines))
         return 2.0 * band.rows + band.edge_count * (0.35 + each_vector * -(-band.lanes // 8))
 
     def build(self) -> list[Call]:

@@ -61,7 +61,7 @@ class Slices(Layout):
 
     def cost(self, activity: float) -> float:
         each_row = 0.25 if self._order is None else 0.6
-        each_edge = read_cost(8 * len(self.band.reach) // self._passes)
+        each_edge = read_cost(64 * len(self.band.lines) // self._passes)
         return 5.0 + each_row * self.band.rows + each_edge * VECTOR * int(self._lengths.sum())
 
     def build(self, has_sums: bool = False) -> list[Call]:
