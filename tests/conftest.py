@@ -34,4 +34,4 @@ def eager_threads(monkeypatch):
     monkeypatch.setattr(numba.config, "NUMBA_NUM_THREADS", 3)
     monkeypatch.setattr(planner, "SHARED_WORK", 1)
     monkeypatch.setattr(planner, "FEWEST_BAND_EDGES", 1)
-    monkeypatch.setattr(governor.Governor, "next_slice", lambda self, ticks: (ticks, True))
+    monkeypatch.setattr(governor.Governor, "next_slice", lambda self, *most: most)

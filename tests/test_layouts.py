@@ -81,7 +81,7 @@ def expected():
 
 def test_a_layout_keeps_every_bit(built, expected):
     for name, (network, bits) in expected.items():
-        for trials, threads in [(1, 1), (2, 3), (3, 2), (7, 1), (14, 2), (70, 3)]:
+        for trials, threads in [(1, 1), (2, 3), (3, 2), (7, 1), (14, 2), (70, 3), (400, 2)]:
             got = history(network, engine="compiled", trials=trials, threads=threads)
             np.testing.assert_array_equal(got[:2], bits[:trials], f"{name}, {trials} trials")
     assert len(built) > 5

@@ -44,10 +44,12 @@ def cases(draw):
 
 
 @settings(max_examples=250)
-@given(cases(), st.sets(st.integers(1, TICKS)), st.sampled_from([1, 2, 3, 6, 13, 50]))
-def test_engines_agree_whatever_the_trials_and_pieces(case, cuts, trials):
+@given(
+    cases(), st.sets(st.integers(1, TICKS)), st.sampled_from([1, 2, 3, 6, 13, 50]), st.booleans()
+)
+def test_engines_agree_whatever_the_trials_and_pieces(case, cuts, trials, has_all_variables):
     _, network, events = case
-    record = everything(network)
+    record = everything(network) if has_all_variables else None
     slow = Simulation(network, engine="process", trials=min(trials, 2), record=record)
     fast = Simulation(network, engine="compiled", trials=trials, record=record)
     expected = recorded(run_in_pieces(slow, events))

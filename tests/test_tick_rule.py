@@ -194,3 +194,14 @@ def test_trial_k_is_the_same_however_many_run_and_seeds_differ(engine):
         flownet.run(network, 40, seed=5, engine=engine).output, few.output[0]
     )
     assert (flownet.run(network, 40, seed=6, engine=engine).output != few.output[0]).any()
+
+
+def test_idle_neurons_sleep_and_weak_signals_add_up_to_wake_them():
+    graph = driven([[0] * 5 + [0.1 * k for k in range(1, 12)]], [1], model="step", threshold=0.8)
+    graph.add_nodes_from(range(50), model="tanh", bias=1)
+    sim = Simulation(graph, engine="process")
+    sim.run(8)
+    circuit = sim._runner.engine._trials[0].circuit
+    assert len(circuit.asleep) == 51
+    assert circuit.net_inputs[1] == 0  # y has slept through the first steps of the ramp
+    assert sim.run(9)["y"].tolist() == [0] * 4 + [1] * 4 + [0]

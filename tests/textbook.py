@@ -99,7 +99,9 @@ def predict(graph, update, seed, trial, initial, recorded, events=()):
         def draw(name, purpose, tick=tick):
             function = random.gaussian if purpose in ("noise", "gauss") else random.uniform
             fingerprint = int(random.fingerprints([name])[0])
-            return function(*random.fractions(random.stream_key(seed, purpose), fingerprint, trial, tick))
+            return function(
+                *random.fractions(random.stream_key(seed, purpose), fingerprint, trial, tick)
+            )
 
         def output(name, at):
             return recorded[at][name] if at >= 0 else initial[name]

@@ -72,6 +72,8 @@ def _flownet(
 
 def main(arguments: Sequence[str] | None = None) -> None:
     """Run the command line, and exit with its status."""
+    if sys.stdout is None:  # closed by the shell
+        sys.stdout = open(os.devnull, "w")  # noqa: SIM115
     # A terminal that lacks a character shows a question mark.
     sys.stdout.reconfigure(errors="replace")  # type: ignore[union-attr]
     app(arguments, prog_name="flownet")

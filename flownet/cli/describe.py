@@ -12,7 +12,7 @@ from flownet.cli.plugins import load_plugins
 from flownet.errors import InputError, did_you_mean, quoted
 from flownet.network.structure import architecture
 from flownet.scenario import bundled, json_schema
-from flownet.view.description import heading, listing, model_counts, network_facts, total_weight
+from flownet.view.description import heading, listing, network_facts, total_weight
 
 
 def check(
@@ -37,7 +37,7 @@ def check(
             "title": scenario.title,
             "architecture": shape,
             "nodes": network.size,
-            "models": model_counts(network),
+            "models": network.model_counts,
             "edges": len(network.edges),
             "total_weight": weight if np.isfinite(weight) else None,
             "update": network.update,

@@ -1,8 +1,9 @@
-"""One node's model bound to its parameters and random draws, to be called from Python."""
+"""Calling a model from Python, for one node at a time."""
 
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
+from operator import itemgetter
 from types import FunctionType
 from typing import Any
 
@@ -37,24 +38,19 @@ class Draws:
         return lambda tick: law(*fractions(key, name, trial, tick))
 
 
-def bind(
-    model: Model, rule: Callable[..., Any], values: dict[str, Any], draws: Draws, node: int
-) -> Callable[[float, int, float, float, Sequence[float]], Any]:
-    """The rule as a function of net input, tick, spread, last output and hidden state."""
-    names = ("v", *model.arguments)[model.is_input :]
-    # Each argument has a fixed place in (v, tick, spread, last, *hidden, *draws, *parameters).
-    own = [name for name in model.arguments if name in model.parameters]
-    supplied = ["tick", "spread", "last", *model.state, *model.draws, *own]
-    places = [0] * (len(names) - len(model.arguments))
-    places += [1 + supplied.index(name) for name in model.arguments]
-    drawing = [draws.of(node, purpose) for purpose in model.draws]
-    parameters = [values[name] for name in own]
+def own_parameters(model: Model) -> list[str]:
+    """The parameters that a model's rule takes."""
+    return [name for name in model.arguments if name in model.parameters]
 
-    def call(v: float, tick: int, spread: float, last: float, hidden: Sequence[float]) -> Any:
-        known = (v, tick, spread, last, *hidden, *[draw(tick) for draw in drawing], *parameters)
-        return rule(*[known[place] for place in places])
 
-    return call
+def argument_picker(model: Model) -> Callable[[Sequence[Any]], Sequence[Any]]:
+    """A function that gives a rule's arguments, out of ``(v, tick, spread, last, *hidden state,
+    *draws, *own parameters)``.
+    """
+    known = ["tick", "spread", "last", *model.state, *model.draws, *own_parameters(model)]
+    places = [0] * (not model.is_input) + [1 + known.index(name) for name in model.arguments]
+    # With one index, itemgetter would give the item itself.
+    return itemgetter(*places) if len(places) > 1 else itemgetter(slice(places[0], places[0] + 1))
 
 
 def with_defaults(rule: FunctionType, values: Sequence[Any]) -> Callable[[float], Any]:

@@ -6,7 +6,7 @@ import math
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from flownet.engine.cell import Draws, bind, callable_rule
+from flownet.engine.cell import Draws, argument_picker, callable_rule, own_parameters
 from flownet.engine.state import Setup, State
 from flownet.errors import RunError, quoted
 from flownet.numerics.random import Purpose
@@ -52,10 +52,12 @@ def blame(setup: Setup, before: State, trial: int, suspects: Iterable[Suspect]) 
         return error(f"its net input {_fate(v)}", _TAME)
     if not model.is_portable and not model.is_process:
         # Compiled loops turn an exception into NaN, so call the model again to see it.
-        values = {name: column[place] for name, column in columns.items()}
-        last, old = before.history[trial, -1, node], before.hidden[number][trial, :, place].tolist()
+        last, old = before.history[trial, -1, node], before.hidden[number][trial, :, place]
+        drawn = (draws.of(node, purpose)(before.tick) for purpose in model.draws)
+        parameters = (columns[name][place] for name in own_parameters(model))
+        known = (v, before.tick, 0.0, last, *old, *drawn, *parameters)
         try:
-            bind(model, callable_rule(model), values, draws, node)(v, before.tick, 0.0, last, old)
+            callable_rule(model)(*argument_picker(model)(known))
         except Exception as raised:
             failure = error(f"the model {quoted(model.name)} raised {raised!r}", "")
             failure.__cause__ = raised

@@ -94,10 +94,12 @@ class Setup:
     controls: Controls
 
     def output_kinds(self, past: Floats) -> Kinds:
-        """For each node, the narrowest kind of its outputs in ``past`` and of all that can follow."""
+        """The narrowest kind of each node's outputs in ``past`` and of all that can follow."""
         kinds = np.full(self.network.size, REAL, np.int8)
         for population in self.network.populations:
-            if (levels := population.levels()) is not None and (kind := _kinds(levels).max()) < REAL:
+            if (levels := population.levels()) is not None and (
+                kind := _kinds(levels).max()
+            ) < REAL:
                 nodes = population.nodes
                 kinds[nodes] = _kinds(past[..., nodes]).reshape(-1, len(nodes)).max(0, initial=kind)
         if self.controls.touched.any():

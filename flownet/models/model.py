@@ -45,6 +45,8 @@ class Model:
         d(output)/d(net input), with the rule's arguments.
     levels
         Every output that can occur, if there are few. A name stands for a parameter's values.
+    is_switch
+        Ties aside, the output depends only on which side of ``threshold`` the net input is.
     is_portable
         The rule gives the same bits uncompiled, so the process engine needs no Numba for it.
     is_process
@@ -61,6 +63,7 @@ class Model:
     derivative: Callable[..., float] | None = None
     levels: tuple[float | str, ...] | None = None
     is_input: bool = False
+    is_switch: bool = False
     is_portable: bool = False
     is_process: bool = False
     no_output: str = ""

@@ -37,17 +37,17 @@ def _threshold(
     return tied if _is_tie(v, threshold, spread) else clear
 
 
-@_built_in(parameters=_TIE, levels=(0, 1))
+@_built_in(parameters=_TIE, levels=(0, 1), is_switch=True)
 def step(v: float, spread: float, last: float, threshold: float = 0, tie: float = HIGH) -> float:
     return _threshold(v, spread, last, threshold, tie, 0.0)
 
 
-@_built_in(parameters=_TIE, levels=(-1, 1))
+@_built_in(parameters=_TIE, levels=(-1, 1), is_switch=True)
 def sign(v: float, spread: float, last: float, threshold: float = 0, tie: float = HIGH) -> float:
     return _threshold(v, spread, last, threshold, tie, -1.0)
 
 
-@_built_in(levels=(-1, 0, 1))
+@_built_in(levels=(-1, 0, 1), is_switch=True)
 def signum(v: float, spread: float, threshold: float = 0) -> float:
     return _threshold(v, spread, 0.0, threshold, HOLD, -1.0)
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
@@ -128,11 +129,7 @@ class Network:
         return to_graph(self)
 
     def __repr__(self) -> str:
-        counts: dict[str, int] = {}
-        for population in self.populations:
-            name = "input" if population.model.is_input else population.model.name
-            counts[name] = counts.get(name, 0) + len(population.nodes)
-        nodes = ", ".join(f"{count:,} {name}" for name, count in counts.items())
+        nodes = ", ".join(f"{count:,} {name}" for name, count in self.model_counts.items())
         return f"<Network: {nodes}; {len(self.edges):,} edges; {self.update}>"
 
     @property
@@ -161,6 +158,15 @@ class Network:
         return self._names.groups
 
     @property
+    def model_counts(self) -> Counter[str]:
+        """How many nodes have each model. Inputs count as one, whatever their signals."""
+        counts: Counter[str] = Counter()
+        for population in self.populations:
+            model = population.model
+            counts["input" if model.is_input else model.name] += len(population.nodes)
+        return counts
+
+    @property
     def is_random(self) -> bool:
         """Whether the seed matters, to the network as built or to its runs."""
         return (
@@ -168,8 +174,7 @@ class Network:
             or self.update == "random"
             or bool(self.initial.drawn)
             or any(
-                p.model.draws or p.model.is_process or p.differs("noise")
-                for p in self.populations
+                p.model.draws or p.model.is_process or p.differs("noise") for p in self.populations
             )
         )
 

@@ -1,6 +1,5 @@
 """The words around a trace: what the scenario is, what its network holds, and how it was run."""
 
-from collections import Counter
 from collections.abc import Mapping
 from typing import Any
 
@@ -39,15 +38,6 @@ def run_facts(simulation: Simulation, ticks: int, params: Mapping[str, float]) -
     return Text(" · ".join(filter(None, facts)), "dim")
 
 
-def model_counts(network: Network) -> Counter[str]:
-    """How many nodes have each model. Inputs count as one model, whatever their signals."""
-    counts: Counter[str] = Counter()
-    for population in network.populations:
-        model = population.model
-        counts["input" if model.is_input else model.name] += len(population.nodes)
-    return counts
-
-
 def total_weight(network: Network) -> float:
     """The sum of the weights, which is not finite if it overflows."""
     with np.errstate(over="ignore", invalid="ignore"):
@@ -57,7 +47,7 @@ def total_weight(network: Network) -> float:
 def network_facts(network: Network, architecture: str, params: Mapping[str, float]) -> Table:
     """What ``flownet check`` tells."""
     edges = network.edges
-    models = [f"{count:,} {name}" for name, count in model_counts(network).items()]
+    models = [f"{count:,} {name}" for name, count in network.model_counts.items()]
     groups = [f"{name} ×{len(members):,}" for name, members in network.groups.items()]
     facts = {
         "architecture": architecture,

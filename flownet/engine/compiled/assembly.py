@@ -20,6 +20,7 @@ from flownet.engine.compiled.program import (
     Operand,
     Program,
     aligned,
+    aligned_copy,
 )
 from flownet.engine.compiled.recording import Recording
 from flownet.engine.compiled.routines import Routines
@@ -28,61 +29,67 @@ from flownet.numerics.random import Purpose
 Segment = tuple[int, int, int]  # a routine, START and COUNT
 
 
+_EVERYONE = -1
+
+
 class Assembly:
     """One tick as machine words.
 
     Attributes
     ----------
-    alone
-        The schedule of a thread that does everything.
-    shared
-        A schedule for each part, with barriers, if the plan has several.
+    code
+        The routines.
+    arrivals
+        What the barriers count in.
     """
 
     def __init__(
         self, memory: Memory, plan: Plan, routines: Routines, recording: Recording
     ) -> None:
-        self._memory, self._routines = memory, routines
+        self._memory, self._routines, self.parts = memory, routines, plan.parts
         self._program = program = Program()
         self._models = routines.build()
         self.arrivals = aligned(1, np.int64)
-        alone: list[Segment] = []
-        shared: list[list[Segment]] = [[] for _ in range(plan.parts)]
+        self._steps: list[tuple[int, ...]] = []
         meet = [driver.barrier(Operand(REGISTERS), self.arrivals, driver.YIELD_ADDRESS)]
-
-        def add(part: int, segments: Sequence[Segment]) -> None:
-            alone.extend(segments)
-            shared[part] += segments
-
-        def synchronise() -> None:
-            for schedule in shared if plan.parts > 1 else ():
-                schedule.append((program.add(meet), 0, 0))
 
         for part in range(plan.parts):
             groups = [group for task in plan.tasks if task.part == part for group in task.groups]
             for routine, start, stop in routines.drawing.ranges(groups):
-                add(part, self._tiles(routine, start, stop))
+                self._add(part, self._tiles(routine, start, stop))
         was_split = False
         for number, stage in enumerate(plan.stages):
             is_split = any(task.part for task in stage)
             if number and (was_split or is_split):
-                synchronise()
+                self._add_for_threads(_EVERYONE, meet)
             was_split = is_split
             if memory.placement.network.update == "random" and stage[0].groups[0].level:
-                add(0, self._random_turns(stage, len(alone)))
+                self._add(0, self._random_turns(stage))
                 continue
             for task in stage:
                 if is_split and task.chosen and not task.chosen.reads_planes:
                     fetch = exchange.fetching(task.chosen.band, plan.owners != task.part)
-                    shared[task.part].append((program.add(fetch), 0, 0))
-                add(task.part, self._segments(task))
+                    self._add_for_threads(task.part, fetch)
+                self._add(task.part, self._segments(task))
         for part, routine in enumerate(recording.routines):
-            add(part, [(program.add(routine), 0, 0)] if routine else [])
-        synchronise()
-
+            self._add(part, [(program.add(routine), 0, 0)] if routine else [])
+        if plan.parts > 1:
+            self._add_for_threads(_EVERYONE, meet)
         self.code = program.link()
-        self.alone = _as_words(alone)
-        self.shared = [_as_words(schedule) for schedule in shared] if plan.parts > 1 else []
+        self._table = np.array(self._steps, np.int64)
+        del self._steps
+
+    def schedule(self, thread: int, threads: int) -> NDArray[np.int64]:
+        """The segments of one of the threads that share each block."""
+        part, needs_company = self._table[:, 3], self._table[:, 4]
+        is_own = (part % threads == thread) | (part == _EVERYONE)
+        return aligned_copy(self._table[is_own & (needs_company < threads), :3])
+
+    def _add(self, part: int, segments: Sequence[Segment]) -> None:
+        self._steps += [(*segment, part, False) for segment in segments]
+
+    def _add_for_threads(self, part: int, routine: Sequence[Call]) -> None:
+        self._steps.append((self._program.add(routine), 0, 0, part, True))
 
     def _segments(self, task: Task) -> list[Segment]:
         placement = self._memory.placement
@@ -104,7 +111,7 @@ class Assembly:
         at = self._program.add(routine)
         return [(at, first, min(TILE, stop - first)) for first in range(start, stop, TILE)]
 
-    def _random_turns(self, stage: Sequence[Task], before: int) -> list[Segment]:
+    def _random_turns(self, stage: Sequence[Task]) -> list[Segment]:
         """Segments that sort the turns, then one for each neuron, which those fill in.
 
         The new row starts as a copy of the last, so that edges read each neuron's latest output.
@@ -123,10 +130,6 @@ class Assembly:
         shuffle = turns.shuffle(
             *(stop - start, start, draws.at(), memory.placement.node_at, routine_at),
             memory.ring(1, stop - start + 1, np.int64).at(),
-            Operand(SCHEDULE, 3 * 8 * (before + len(segments) + 1)),
+            Operand(SCHEDULE, 3 * 8 * (len(self._steps) + len(segments) + 1)),
         )
         return [*segments, (self._program.add([shuffle]), 0, 0), *[(0, 0, 1)] * (stop - start)]
-
-
-def _as_words(segments: Sequence[Segment]) -> NDArray[np.int64]:
-    return np.array(segments, np.int64).reshape(-1, 3)

@@ -1,4 +1,4 @@
-"""A tick's random numbers. They depend on no output, so all are drawn at its start, in long runs."""
+"""A tick's random numbers. They depend on no output, so they are drawn first, in long runs."""
 
 import functools
 from collections.abc import Callable, Iterator, Sequence

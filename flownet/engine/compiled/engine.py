@@ -38,16 +38,18 @@ class CompiledEngine:
         self._setup, network = setup, setup.network
         cores = numba.config.NUMBA_NUM_THREADS
         self._threads = min(threads or cores, cores)
-        self._placement = Placement(network, choose_lanes(network, setup.trials))
+        kinds = setup.output_kinds(state.history)
+        self._placement = Placement(network, choose_lanes(network, setup.trials, kinds))
         self._memory = Memory(self._placement, setup.trials)
         self._routines = Routines(setup, self._memory)
-        self._plan = Plan(self._memory, self._threads, setup.output_kinds(state.history))
+        self._plan = Plan(self._memory, self._threads, kinds)
         self._recording = self._recording_for(Tape(range(0), ()))
         self._work = setup.trials * (len(network.edges) + 10 * network.size) + 200
         self._governor = Governor(2e-10 * self._work)
         self._team: Team | None = None
         self._network, self._touched = network, setup.controls.touched.copy()
         self._fault = self._memory.fault.data
+        self._review_gap = self._next_review = 0
         self.load(state)
         self._assembled()
 
@@ -84,14 +86,14 @@ class CompiledEngine:
         stop = self.tick + ticks
         while self.tick < stop:
             team = self._assembled()
-            count, together = min(stop, self._next_review) - self.tick, False
-            if team.can_share:
-                count, together = self._governor.next_slice(count)
-                started = time.perf_counter()
-                self._run(team, count, together)
-                self._governor.report(count, together, time.perf_counter() - started)
-            else:
-                self._run(team, count, together)
+            count = min(stop, self._next_review) - self.tick
+            if team.size == 1:
+                self._run(team, count, 1)
+                continue
+            count, threads = self._governor.next_slice(count, team.size)
+            started = time.perf_counter()
+            self._run(team, count, threads)
+            self._governor.report(count, threads, time.perf_counter() - started)
 
     def converse(self) -> Generator[Question, float, None]:
         worker, memory = self._assembled().soloist, self._memory
@@ -110,14 +112,14 @@ class CompiledEngine:
             raise self._failure()
         self.tick += 1
 
-    def _run(self, team: Team, ticks: int, together: bool) -> None:
+    def _run(self, team: Team, ticks: int, threads: int) -> None:
         first, memory, fault = self.tick, self._memory, self._fault
         # One block can be past the tick at which another fails, so keep a way back.
         rings = (memory.outputs, memory.hidden) if ticks > 1 and memory.blocks > 1 else ()
         saved = [ring.values.copy() for ring in rings] if rings else rings
         fault[0] = NO_FAULT
         try:
-            team.run(first, first + ticks, together)
+            team.run(first, first + ticks, threads)
         finally:  # Ctrl-C is noticed just as the kernels return
             self.tick = min(first + ticks, fault[0])
         if fault[0] == NO_FAULT:
@@ -126,7 +128,7 @@ class CompiledEngine:
             for ring, values in zip(rings, saved, strict=True):
                 ring.values[:] = values
             memory.refresh_planes()
-            team.run(first, self.tick + 1, together)
+            team.run(first, self.tick + 1, threads)
         raise self._failure()
 
     def _assembled(self) -> Team:

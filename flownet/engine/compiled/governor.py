@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+import os
+from pathlib import Path
+
 _WORTH_THREADS = 0.002  # seconds of work; starting them takes a tenth of this
 _SAMPLE = 0.0005  # seconds that give a fair time per tick
 _SHORTEST_SLICE, _LONGEST_SLICE = 0.008, 0.064
@@ -12,8 +15,8 @@ _SAMPLE_AGE = 1.0
 class Governor:
     """Cuts a run into slices on one thread or on several.
 
-    Threads are banned for a while whenever they are no quicker than one: for four times as long
-    each time that this repeats, so that a busy core costs ever less.
+    Only idle cores are used. Threads are also banned for a while whenever they are no quicker
+    than one: for four times as long each time that this repeats, so that trying costs ever less.
     """
 
     def __init__(self, guess: float) -> None:
@@ -21,17 +24,21 @@ class Governor:
         self._slice, self._next_ban = _SHORTEST_SLICE, _SHORTEST_BAN
         self._ban, self._since_alone = 2 * _SAMPLE, 0.0
 
-    def next_slice(self, ticks: int) -> tuple[int, bool]:
-        """How many of these ticks to compute next, and whether on several threads."""
+    def next_slice(self, ticks: int, most_threads: int) -> tuple[int, int]:
+        """How many of these ticks to compute next, and on how many threads."""
         if ticks * self._alone < _WORTH_THREADS:
-            return ticks, False
-        together = self._ban <= 0.0
-        count = 1 + int((2 * self._slice if together else max(self._ban, _SAMPLE)) / self._alone)
-        return ticks if ticks < 1.25 * count else count, together
+            return ticks, 1
+        if self._ban > 0.0:
+            threads, seconds = 1, max(self._ban, _SAMPLE)
+        else:
+            threads = min(most_threads, 1 + _idle_cores())
+            seconds = threads * self._slice if threads > 1 else _WORTH_THREADS
+        count = 1 + int(seconds / self._alone)
+        return ticks if ticks < 1.25 * count else count, threads
 
-    def report(self, ticks: int, together: bool, seconds: float) -> None:
+    def report(self, ticks: int, threads: int, seconds: float) -> None:
         """Learn from a slice."""
-        if not together:
+        if threads == 1:
             self._ban -= seconds
             if seconds > _SAMPLE / 4:
                 self._alone, self._since_alone = seconds / ticks, 0.0
@@ -43,3 +50,12 @@ class Governor:
             self._next_ban = max(_SHORTEST_BAN, self._next_ban - 4 * seconds)
             self._since_alone += seconds
             self._ban = _SAMPLE if self._since_alone > _SAMPLE_AGE + 50 * self._alone else 0.0
+
+
+def _idle_cores() -> int:
+    """How many cores have nothing to run just now, where the system tells."""
+    cores = os.cpu_count() or 1
+    try:
+        return max(0, cores - int(Path("/proc/loadavg").read_text().split()[3].partition("/")[0]))
+    except OSError:
+        return cores

@@ -126,6 +126,7 @@ def _reader(kinds: tuple[Any, ...]) -> Any:
     return intrinsic(read)
 
 
+@functools.cache
 def cpu_has(feature: str) -> bool:
     """Whether the CPU that Numba compiles for has a feature, by LLVM's name for it."""
     return f"+{feature}" in cpu_target.target_context.codegen().magic_tuple()[2].split(",")

@@ -14,7 +14,15 @@ from numba.core import cgutils
 from numba.extending import intrinsic
 from numba.np.arrayobj import populate_array
 
-from flownet.engine.compiled.intrinsics import DOUBLE, WORD, bits_of, callee, each, no_aliases, typed
+from flownet.engine.compiled.intrinsics import (
+    DOUBLE,
+    WORD,
+    bits_of,
+    callee,
+    each,
+    no_aliases,
+    typed,
+)
 from flownet.engine.compiled.kernel import Floats, Kernel
 from flownet.engine.compiled.translate import Translation
 from flownet.errors import InputError, quoted
@@ -97,7 +105,9 @@ def _loop(model: Model) -> Kernel:
             probe += values[k] - values[k]
         return bits_of(USUAL_OUTPUT) - bits_of(abs(probe))
 
-    def apply(count: int, v: Floats, columns: Columns, results: Results, slack: Floats, skip: int) -> int:
+    def apply(
+        count: int, v: Floats, columns: Columns, results: Results, slack: Floats, skip: int
+    ) -> int:
         """Skips ``skip`` calls unless a value is not finite or an output above `USUAL_OUTPUT`.
 
         A tie depends on the spread, which is costly to find. So the rule is tried with the spread

@@ -15,13 +15,14 @@ from flownet.engine.compiled.layouts import LAYOUTS, Band, Layout
 from flownet.engine.compiled.layouts.rows import sum_rows
 from flownet.engine.compiled.memory import Memory
 from flownet.engine.compiled.placement import Group
-from flownet.engine.state import Kinds
+from flownet.engine.state import REAL, Kinds
 from flownet.network import Network
 
 SHARED_WORK = 40_000  # edges, or their worth in nodes, that pay for a thread and its barriers
 FEWEST_BAND_EDGES = 64
 
 _FEWEST_TRIALS = {64: 384, 32: 48, 16: 12, 8: 5, 4: 3, 1: 1}  # for each number of lanes
+_FEWEST_NODES_ALONE = 1000
 _EDGES_PER_NODE = 8
 _MOST_BAND_EDGES = 2**22
 _MOST_BAND_ROWS = 2**16
@@ -30,10 +31,16 @@ _BAND_ALIGNMENT = 64
 _WORTH_A_CHANGE = 0.8
 
 
-def choose_lanes(network: Network, trials: int) -> int:
+def choose_lanes(network: Network, trials: int, kinds: Kinds) -> int:
     """How many trials make a block."""
     if network.update == "random" or any(p.model.is_process for p in network.populations):
         return 1
+    if trials > 1 and network.size >= _FEWEST_NODES_ALONE and (kinds < REAL).mean() > 0.9:
+        # One trial at a time is quicker if spikes are rare, or if sums can be made of bits.
+        spiking = sum(len(p.nodes) for p in network.populations if p.model.state)
+        weights = network.edges.weight[:: 1 + len(network.edges) // 1000]
+        if spiking > network.size / 2 or (weights == np.floor(weights)).all():
+            return 1
     return next(lanes for lanes, fewest in _FEWEST_TRIALS.items() if trials >= fewest)
 
 

@@ -18,7 +18,6 @@ from flownet.engine.compiled.program import (
     SCRATCH,
     START,
     TICK,
-    TILE,
     Operand,
     aligned,
     aligned_copy,
@@ -29,7 +28,7 @@ from flownet.engine.state import Setup
 from flownet.models.parameters import Column, compact
 from flownet.network.edges import row_chunks
 from flownet.network.nodes import Population
-from flownet.numerics.random import Purpose, stream_key
+from flownet.numerics.random import Purpose
 
 _SPREADS = Operand(SCRATCH)
 
@@ -106,7 +105,14 @@ class Routines:
         if "spread" not in names:
             return [apply(COUNT, v, columns, results, self._zeros, skippable)]
         unknown = tuple(self._zeros if column is _SPREADS else column for column in columns)
-        tile = (COUNT, START, placement.lanes, _SPREADS, results[0], self._column(population, "bias"))
+        tile = (
+            COUNT,
+            START,
+            placement.lanes,
+            _SPREADS,
+            results[0],
+            self._column(population, "bias"),
+        )
         return [
             apply(COUNT, v, unknown, results, memory.slack.at(), 2 + skippable),
             steps.find_spreads(*tile, *placement.wiring, memory.window(memory.outputs)),
@@ -117,13 +123,17 @@ class Routines:
         memory = self._memory
         v, slack = memory.net_inputs.tile(), memory.slack.at()
         watched = [(memory.outputs.tile(), self._reach)]
-        watched += [(memory.hidden.tile(k * memory.elements), self._zeros) for k in range(variables)]
+        watched += [
+            (memory.hidden.tile(k * memory.elements), self._zeros) for k in range(variables)
+        ]
         return [steps.check(COUNT, v, x, TICK, memory.fault, reach, slack) for x, reach in watched]
 
     def _copies(self) -> list[Call]:
         """Keep up the second copy of the ring, and the bit planes."""
         memory, outputs = self._memory, self._memory.outputs
-        calls = [steps.copy(COUNT, outputs.tile(row=row), outputs.tile()) for row in memory.copies[1:]]
+        calls = [
+            steps.copy(COUNT, outputs.tile(row=row), outputs.tile()) for row in memory.copies[1:]
+        ]
         for row in memory.copies if memory.planes else ():
             planes = (memory.bit_planes().at(byte, row=row) for byte in (0, memory.elements // 8))
             calls.append(steps.pack_planes(COUNT, START, *planes, outputs.at()))

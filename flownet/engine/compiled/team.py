@@ -19,7 +19,7 @@ from flownet.engine.compiled import program
 from flownet.engine.compiled.assembly import Assembly
 from flownet.engine.compiled.driver import drive
 from flownet.engine.compiled.memory import Memory
-from flownet.engine.compiled.program import aligned, aligned_copy, encode
+from flownet.engine.compiled.program import aligned, encode
 from flownet.engine.interrupts import deferred_interrupt
 
 _ENTRY = ctypes.CFUNCTYPE(ctypes.c_int64, ctypes.c_void_p, ctypes.c_void_p)
@@ -40,7 +40,6 @@ class Worker:
         numbered = [(*cursor, at) for at, cursor in enumerate(memory.cursors, program.CURSORS)]
         cursors[:rings, :6] = sorted(numbered, key=lambda cursor: -cursor[3])
         registers, scratch = aligned(program.CURSORS + rings, np.int64), aligned(program.TILE)
-        schedule = aligned_copy(schedule)  # a random order is written into it
         addresses = [array.ctypes.data for array in (registers, scratch, schedule)]
         registers[[program.REGISTERS, program.SCRATCH, program.SCHEDULE]] = addresses
         registers[program.STOP_BLOCK] = memory.blocks
@@ -60,29 +59,38 @@ class Worker:
 
 
 class Team:
-    """Runs an assembly on one thread or on several."""
+    """Runs an assembly on one thread or on several.
+
+    Attributes
+    ----------
+    size
+        The most threads that there is work for.
+    """
 
     def __init__(self, memory: Memory, assembly: Assembly, threads: int) -> None:
-        self._assembly = assembly
-        self.soloist = Worker(memory, assembly.code, assembly.alone, aligned(1, np.int64))
-        if assembly.shared:
-            jobs = [(schedule, aligned(1, np.int64)) for schedule in assembly.shared]
-        else:
-            jobs = [(assembly.alone, aligned(1, np.int64))] * min(threads, memory.blocks)
-        self._workers = (
-            [Worker(memory, assembly.code, *job) for job in jobs] if len(jobs) > 1 else []
-        )
+        self._memory, self._assembly = memory, assembly
+        self.size = assembly.parts if assembly.parts > 1 else min(threads, memory.blocks)
+        self._crews: dict[int, list[Worker]] = {}
+        self.soloist = self._crew(1)[0]
 
-    @property
-    def can_share(self) -> bool:
-        """Whether there is work for several threads."""
-        return bool(self._workers)
-
-    def run(self, first: int, stop: int, together: bool) -> None:
+    def run(self, first: int, stop: int, threads: int) -> None:
         """Compute these ticks, or up to a fault."""
-        if not (together and self._run_together(self._workers, first, stop)):
+        if threads == 1 or not self._run_together(self._crew(threads), first, stop):
             self.soloist.aim(first, stop)
             self.soloist.drive()
+
+    def _crew(self, threads: int) -> list[Worker]:
+        """Threads either share each block by parts, or take whole blocks from one counter."""
+        if threads not in self._crews:
+            assembly, common = self._assembly, aligned(1, np.int64)
+            jobs = (
+                (assembly.schedule(thread, threads), aligned(1, np.int64))
+                if assembly.parts > 1
+                else (assembly.schedule(0, 1), common)
+                for thread in range(threads)
+            )
+            self._crews[threads] = [Worker(self._memory, assembly.code, *job) for job in jobs]
+        return self._crews[threads]
 
     def _run_together(self, workers: Sequence[Worker], first: int, stop: int) -> bool:
         self._assembly.arrivals[0] = 0

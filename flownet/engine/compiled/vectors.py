@@ -109,7 +109,9 @@ def gather(_: Any, pointer: Any, indices: Any, index: Any, lanes: Any) -> Any:
     def emit(context: Any, builder: Any, pointer: Any, indices: Any, index: Any, _: Any) -> Any:
         vector = context.get_value_type(kind)(ir.Undefined)
         for lane in range(kind.lanes):
-            if lane % (64 // bits) == 0:  # loads are what limits this, so one fetches several indices
+            if (
+                lane % (64 // bits) == 0
+            ):  # loads are what limits this, so one fetches several indices
                 at = _vector_at(builder, indices, builder.add(index, WORD(lane)), WORD)
                 word = builder.load(at, align=1, typ=WORD)
             place = builder.and_(builder.lshr(word, WORD(lane * bits % 64)), WORD(2**bits - 1))
@@ -118,6 +120,21 @@ def gather(_: Any, pointer: Any, indices: Any, index: Any, lanes: Any) -> Any:
         return vector
 
     return typed(kind, (pointer, indices, types.int64, lanes), emit)
+
+
+@intrinsic
+def outer(_: Any, left: Any, right: Any) -> Any:
+    """Each of ``left`` times all of ``right``, one after another."""
+    kind = Vector(types.float64, left.lanes * right.lanes)
+
+    def emit(context: Any, builder: Any, lefts: Any, rights: Any) -> Any:
+        def spread(values: Any, places: Any) -> Any:
+            return builder.shuffle_vector(values, values, ir.VectorType(INT, kind.lanes)(places))
+
+        places = [divmod(place, right.lanes) for place in range(kind.lanes)]
+        return builder.fmul(*map(spread, (lefts, rights), map(list, zip(*places, strict=True))))
+
+    return typed(kind, (left, right), emit)
 
 
 @intrinsic

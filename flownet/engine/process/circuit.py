@@ -2,13 +2,15 @@
 
 A neuron has an *inbox* with one term, weight × output, for each edge into it, in the order of
 summation. When its output changes it sends a signal along its *axons*, one for each delay, and
-the signal replaces those terms on arrival. A neuron to which nothing happens sleeps.
+the signal replaces those terms on arrival. A neuron whose output stays the same sleeps until
+signals arrive that could change it.
 
 Tick t is time t. Signals arrive first, then neurons take their turns by rank.
 """
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable, Generator, Iterable, Sequence
 from typing import Any, NamedTuple
 
@@ -23,7 +25,7 @@ class Axon(NamedTuple):
 
     delay: int
     synapses: list[tuple[list[float], int, float]]  # an inbox, a place in it, and the weight
-    targets: set[int]
+    targets: list[int]
 
 
 Signal = tuple[Axon, float]
@@ -59,6 +61,8 @@ class Circuit:
         whose value will be the output.
     restless
         Neurons that must not sleep yet: they draw random numbers, or their state is changing.
+    leeway
+        How far each neuron's net input is sure to be able to move without changing its output.
     ranks_at
         Every neuron's rank in a given tick.
     """
@@ -69,8 +73,10 @@ class Circuit:
         self.env = simpy.Environment(tick - 1)
         self.outputs = outputs
         self.net_inputs = [0.0] * len(outputs)
+        self.inboxes: list[list[float]] = []
         self.respond: list[Callable[[float], Any]] = []
         self.restless = [False] * len(outputs)
+        self.leeway = [0.0] * len(outputs)
         self.asleep: dict[int, simpy.Event] = {}
         self.questions: list[tuple[Question, simpy.Event]] = []
         self.ranks_at = ranks_at
@@ -78,12 +84,10 @@ class Circuit:
         self.next_turns = OnDemand(lambda rank: Turn(self.env, rank, 1))
         self.volleys = OnDemand(self.launch)
 
-    def neuron(
-        self, k: int, inbox: list[float], axons: Sequence[Axon]
-    ) -> Generator[simpy.Event, Any, None]:
+    def neuron(self, k: int, axons: Sequence[Axon]) -> Generator[simpy.Event, Any, None]:
         """The life of neuron ``k``."""
         outputs, net_inputs, respond = self.outputs, self.net_inputs, self.respond
-        alarm = self.env.event()
+        inbox, alarm = self.inboxes[k], self.env.event()
         is_long = len(inbox) > 24  # then skipping zeros saves more than it costs
         yield self.next_turns[self.next_ranks[k]]
         while True:
@@ -117,17 +121,25 @@ class Circuit:
     def deliver(self, signals: Iterable[Signal], rank: int = -1) -> None:
         """Put signals into their targets' inboxes. ``rank`` is the turn that is under way."""
         for axon, y in signals:
-            for inbox, place, weight in axon.synapses:
-                inbox[place] = weight * y
             if self.asleep:
-                self.wake(self.asleep.keys() & axon.targets, rank)
+                self.disturb(axon, y, rank)
+            for inbox, place, weight in axon.synapses:
+                inbox[place] = y and weight * y
 
-    def wake(self, sleepers: Iterable[int], rank: float) -> None:
-        """Let sleepers wait for their turn instead: in this tick, unless it has passed."""
-        for k in sleepers:
-            ahead = self.ranks[k] > rank
-            turn = self.turns[self.ranks[k]] if ahead else self.next_turns[self.next_ranks[k]]
-            turn.callbacks.append(self.asleep.pop(k).callbacks.pop())
+    def disturb(self, axon: Axon, y: float, rank: int) -> None:
+        """Wake the targets of a signal whose net input may have moved by more than their leeway."""
+        asleep, leeway = self.asleep, self.leeway
+        for k, (inbox, place, weight) in zip(axon.targets, axon.synapses, strict=True):
+            if k in asleep:
+                leeway[k] -= abs(weight * y - inbox[place])
+                if not leeway[k] > 0.0:
+                    self.wake(k, rank)
+
+    def wake(self, k: int, rank: float = math.inf) -> None:
+        """Let a sleeper wait for its turn instead: in this tick, unless that has passed."""
+        is_ahead = self.ranks[k] > rank
+        turn = self.turns[self.ranks[k]] if is_ahead else self.next_turns[self.next_ranks[k]]
+        turn.callbacks.append(self.asleep.pop(k).callbacks.pop())
 
     def tick(self, tick: int) -> Generator[Question, float, None]:
         """Run the events of one tick, passing on the questions of generator neurons."""

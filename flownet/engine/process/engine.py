@@ -58,6 +58,7 @@ class ProcessEngine:
         self._trials = [
             Trial(self._setup, self._rules, state, k) for k in range(self._setup.trials)
         ]
+        self.attach(self._tape)
         hidden = [trial.responses.hidden.copy() for trial in self._trials]
         depth = state.history.shape[1]
         rows = enumerate(state.history.transpose(1, 0, 2).tolist(), state.tick - depth)
@@ -85,6 +86,8 @@ class ProcessEngine:
 
     def attach(self, tape: Tape) -> None:
         self._tape = tape
+        for trial in self._trials:
+            trial.keep_net_inputs(any(track.variable == "net_input" for track in tape.tracks))
 
     def advance(self, ticks: int) -> None:
         for _ in range(ticks):

@@ -4,12 +4,14 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Sequence
+from functools import partial
+from types import MethodType
 from typing import Any
 
 import simpy
 
 from flownet.engine import rules
-from flownet.engine.cell import Draws, bind, with_defaults
+from flownet.engine.cell import Draw, Draws, argument_picker, own_parameters, with_defaults
 from flownet.engine.interface import Question
 from flownet.engine.process.circuit import Circuit
 from flownet.engine.state import Controls
@@ -21,6 +23,8 @@ Response = Callable[[float], Any]
 
 class Responses:
     """Makes the responses of one trial's neurons, and holds their hidden state.
+
+    Neurons share objects wherever they can: in a large network, time goes to fetching them.
 
     Attributes
     ----------
@@ -35,22 +39,18 @@ class Responses:
         self.last = last
         self.hidden: list[Sequence[float]] = [()] * len(last)
         self.tick = 0
+        self.grants_leeway = True
+        self._drawing: dict[int, list[Draw]] = {}
+        self._is_timed = [False] * len(last)
+        self._shared: dict[Any, Any] = {}
 
-    def make(
-        self, k: int, model: Model, rule: Any, values: dict[str, Any], inbox: list[float]
-    ) -> Response:
+    def make(self, k: int, model: Model, rule: Any, values: dict[str, Any]) -> Response:
         """The response of node ``k``, whose parameters are ``values``."""
         noise, leak = values.get("noise", 0.0), values["leak"] if model.has_leak else 1.0
         is_touched = bool(self.controls.touched[k])
         is_timed = bool(model.draws) or model.is_process or "tick" in model.arguments
-        self.circuit.restless[k] = is_restless = is_timed or noise > 0.0 or is_touched
-        if model.is_process:
-            respond = self._asking(k)
-        elif model.is_portable and all(name in values for name in model.arguments):
-            respond = with_defaults(rule, [values[name] for name in model.arguments])
-        else:
-            call = bind(model, rule, values, self.draws, k)
-            respond = self._supplying(k, model, call, inbox, is_restless)
+        self.circuit.restless[k] = self._is_timed[k] = is_timed or noise > 0.0 or is_touched
+        respond = self._asking(k) if model.is_process else self._applying(k, model, rule, values)
         if leak != 1.0:
             respond = self._leaking(k, respond, leak)
         if is_touched and not model.is_process:
@@ -65,28 +65,52 @@ class Responses:
         clamp, held, pulse = controls.clamp.item(k), controls.held.item(k), controls.pulse.item(k)
         return rules.overridden(y, clamp, held, fed, pulse)
 
-    def _supplying(
-        self, k: int, model: Model, call: Callable[..., Any], inbox: list[float], is_restless: bool
-    ) -> Response:
-        outputs, restless, hidden = self.circuit.outputs, self.circuit.restless, self.hidden
-        has_ties, has_state = "spread" in model.arguments, bool(model.state)
+    def _applying(self, k: int, model: Model, rule: Any, values: dict[str, Any]) -> Response:
+        parameters = tuple(values[name] for name in own_parameters(model))
+        key = (model, *(value if isinstance(value, float) else id(value) for value in parameters))
+        is_plain = model.is_portable and len(parameters) == len(model.arguments)
+        if key not in self._shared:
+            make = with_defaults if is_plain else partial(self._supplying, model)
+            self._shared[key] = make(rule, parameters)
+        if model.draws:
+            self._drawing[k] = [self.draws.of(k, purpose) for purpose in model.draws]
+        respond: Response = self._shared[key] if is_plain else MethodType(self._shared[key], k)
+        return respond
 
-        def respond(v: float) -> float:
-            spread = 0.0
+    def _supplying(self, model: Model, rule: Any, parameters: Sequence[Any]) -> Any:
+        """A function of a node and its net input that also gives the rule all else it asks for."""
+        circuit, hidden, pick = self.circuit, self.hidden, argument_picker(model)
+        has_ties, has_state, has_draws = "spread" in model.arguments, model.state, model.draws
+
+        threshold = (
+            parameters[own_parameters(model).index("threshold")] if model.is_switch else None
+        )
+
+        def respond(k: int, v: float) -> float:
+            spread, rest = 0.0, parameters
             if has_ties:
-                for term in filter(None, inbox):
+                for term in filter(None, circuit.inboxes[k]):
                     spread += abs(term)
+            if threshold is not None and self.grants_leeway:
+                # The margins dwarf both rounding and the tie band.
+                size = abs(threshold) + spread
+                circuit.leeway[k] = 0.9 * abs(v - threshold) - 1e-8 * size if size < 1e300 else 0.0
+            if has_draws:
+                rest = (*self._drawn(k), *rest)
             try:
-                result = call(v, self.tick, spread, outputs[k], hidden[k])
+                result = rule(*pick((v, self.tick, spread, circuit.outputs[k], *hidden[k], *rest)))
             except Exception:  # as in a compiled loop; the engine then asks the model why
                 return math.nan
             if not has_state:
                 return float(result)
-            restless[k] = is_restless or result[1:] != hidden[k]
+            circuit.restless[k] = self._is_timed[k] or result[1:] != hidden[k]
             hidden[k] = result[1:]
             return float(result[0])
 
         return respond
+
+    def _drawn(self, k: int) -> list[float]:
+        return [draw(self.tick) for draw in self._drawing[k]]
 
     def _asking(self, k: int) -> Response:
         def respond(v: float) -> float | simpy.Event:

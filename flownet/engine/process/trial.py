@@ -36,27 +36,37 @@ class Trial:
                 for k, values in zip(population.nodes, hidden[trial].T.tolist(), strict=True):
                     self.responses.hidden[k] = tuple(values)
 
-        self._inboxes, axons = self._wire(history)
+        self.circuit.inboxes, axons = self._wire(history)
         self.circuit.respond += [float] * network.size
         self.configure(np.arange(network.size))
-        for k, inbox in enumerate(self._inboxes):
-            self.circuit.env.process(self.circuit.neuron(k, inbox, axons[k]))
+        for k in range(network.size):
+            self.circuit.env.process(self.circuit.neuron(k, axons[k]))
 
     def configure(self, nodes: Any) -> None:
         """Give these nodes their present parameters and controls, and wake them."""
+        same: dict[float, float] = {}
         degrees = np.diff(self._setup.network.edges.starts)
         for population, rule in zip(self._setup.network.populations, self._rules, strict=True):
             places = np.flatnonzero(np.isin(population.nodes, nodes))
             columns = {name: column[places].tolist() for name, column in population.columns.items()}
             for row, k in enumerate(population.nodes[places].tolist()):
                 values = {name: column[row] for name, column in columns.items()}
-                inbox = self._inboxes[k]
-                inbox[degrees[k] :] = [values["bias"]] if values.get("bias") else []
-                self.circuit.respond[k] = self.responses.make(
-                    k, population.model, rule, values, inbox
+                bias = values.get("bias")
+                self.circuit.inboxes[k][degrees[k] :] = (
+                    [same.setdefault(bias, bias)] if bias else []
                 )
+                self.circuit.leeway[k] = 0.0
+                self.circuit.respond[k] = self.responses.make(k, population.model, rule, values)
                 if k in self.circuit.asleep:
-                    self.circuit.wake([k], math.inf)
+                    self.circuit.wake(k)
+
+    def keep_net_inputs(self, is_wanted: bool) -> None:
+        """Net inputs stay exact only if every signal wakes its target."""
+        if is_wanted == self.responses.grants_leeway:
+            self.responses.grants_leeway = not is_wanted
+            self.circuit.leeway[:] = [0.0] * len(self.circuit.leeway)
+            for k in list(self.circuit.asleep):
+                self.circuit.wake(k)
 
     def tick(self, tick: int, last: list[float]) -> Generator[Question, float, None]:
         """The circuit's tick, which follows the outputs ``last``."""
@@ -99,16 +109,16 @@ class Trial:
             delays = delays - ((delays == 1) & ~network.is_input[edges.source])
         with np.errstate(over="ignore"):
             terms = (edges.weight * history[-np.maximum(delays, 1), edges.source]).tolist()
-        starts = edges.starts.tolist()
+        starts, terms = edges.starts.tolist(), [term or 0.0 for term in terms]
         inboxes = [terms[starts[k] : starts[k + 1]] for k in range(network.size)]
 
         by_delay: list[dict[int, Axon]] = [{} for _ in inboxes]
         columns = (array.tolist() for array in (edges.source, edges.target, edges.weight, delays))
         for edge, (source, target, weight, delay) in enumerate(zip(*columns, strict=True)):
             if (axon := by_delay[source].get(delay)) is None:
-                axon = by_delay[source][delay] = Axon(delay, [], set())
+                axon = by_delay[source][delay] = Axon(delay, [], [])
             axon.synapses.append((inboxes[target], edge - starts[target], weight))
-            axon.targets.add(target)
+            axon.targets.append(target)
 
         # An output that changed `age` ticks before the last one is still on its longer edges.
         for row, source in np.argwhere(history[1:] != history[:-1]).tolist():

@@ -34,7 +34,7 @@ def _sum_ahead(
     places: UInt32s,
     weights: Floats,
 ) -> None:
-    """``by_time`` becomes the window as ``[slot, tick]``, and ``ahead`` the sums as ``[tick, row]``."""
+    """``by_time`` becomes the window by slot and tick, and ``ahead`` the sums by tick and row."""
     no_aliases()
     if tick >= known_until[0] or tick < known_until[0] - _TICKS:
         known_until[0] = tick + _TICKS

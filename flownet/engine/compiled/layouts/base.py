@@ -16,6 +16,8 @@ from flownet.engine.state import Kinds
 from flownet.models.parameters import Floats
 from flownet.network.edges import Ints, spans
 
+_MOST_KEPT = 2**12  # indices of edges worth keeping: many small bands are slow to plan
+
 
 class Band:
     """Consecutive slots of one level, its *rows*, whose sums one layout makes.
@@ -82,7 +84,7 @@ class Band:
 
     @cached_property
     def lines(self) -> Ints:
-        """The cache lines of the window that the edges read, or at least the first of each slot's."""
+        """The cache lines of the window that the edges read: the first, if a slot has several."""
         per_line = max(1, 8 // self.lanes)
         first = self.reach.start // per_line
         is_read = np.zeros(len(self.reach) // per_line + 2, bool)
@@ -97,7 +99,9 @@ class Band:
         nodes = self.placement.node_at[self.start : self.start + self.rows]
         if (nodes[1:] == nodes[:-1] + 1).all() and nodes[0] >= 0:
             return slice(starts[nodes[0]], starts[nodes[-1] + 1])
-        return spans(starts, nodes[nodes >= 0])
+        edges = spans(starts, nodes[nodes >= 0])
+        self._kept = edges if len(edges) <= _MOST_KEPT else None
+        return edges
 
 
 class Layout(ABC):

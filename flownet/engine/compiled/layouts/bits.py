@@ -57,7 +57,13 @@ def _reorder(by_team: Bytes, cells: Bytes, order: UInt32s, count: int) -> None:
 
 @Kernel
 def _add_up(
-    rows: int, sums: Floats, cells: Bytes, tables: UInt32s, requests: Bytes, starts: Words, weights: Bytes
+    rows: int,
+    sums: Floats,
+    cells: Bytes,
+    tables: UInt32s,
+    requests: Bytes,
+    starts: Words,
+    weights: Bytes,
 ) -> None:
     no_aliases()
     zero = np.int16(0)
@@ -90,7 +96,9 @@ class Bits(Layout):
 
         # Step 1. A wanted bit is a table, a team and a place in the table.
         table, place = np.divmod(bit, 8 * _TABLE)
-        wanted, wanted_by = np.unique((table * teams + team) * 8 * _TABLE + place, return_inverse=True)
+        wanted, wanted_by = np.unique(
+            (table * teams + team) * 8 * _TABLE + place, return_inverse=True
+        )
         pair, place = np.divmod(wanted, 8 * _TABLE)
         in_cell = repeats(pair) % 8
         cell_of = np.cumsum(in_cell == 0) - 1
@@ -118,7 +126,9 @@ class Bits(Layout):
         weights[at] = weight[by_row]
         starts = row_starts(np.repeat(cell_team[order[table_starts]], steps), teams)
 
-        cells, by_team = (memory.ring(1, n, np.int8).at() for n in (8 * len(tables), len(order) + 16))
+        cells, by_team = (
+            memory.ring(1, n, np.int8).at() for n in (8 * len(tables), len(order) + 16)
+        )
         return [
             _pack(cells, memory.window(memory.bit_planes()), *packing, len(tables)),
             _reorder(by_team, cells, aligned_copy(cell_at[order], np.uint32), len(order)),
@@ -126,7 +136,7 @@ class Bits(Layout):
         ]
 
     def _bit_edges(self) -> tuple[Ints, Ints, Ints]:
-        """Bits, rows and weights. A source that can be −1 has a second edge, from the other plane."""
+        """Bits, rows and weights. A source that can be −1 has a second edge, in the other plane."""
         band, width = self.band, self.band.placement.width
         offsets, rows, weights = band.offsets.astype(np.int64), band.targets, band.weights
         bits, is_signed = offsets + offsets // width * width, band.kinds[band.sources] != BINARY

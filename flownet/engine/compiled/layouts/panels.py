@@ -1,62 +1,76 @@
-"""Dense panels: 32 rows at once take each output that any of them reads, with zeros for no edge."""
+"""Dense panels: some rows at once take each output that any of them reads, with 0 for no edge.
 
-from functools import cached_property
+A panel's sums for all trials of a block stay in registers, as one long vector.
+"""
+
+import functools
 
 import numpy as np
 
-from flownet.engine.compiled.vectors import load, splat, store_first
 from flownet.engine.compiled.kernel import Call, Floats, Kernel, UInt32s, Words
 from flownet.engine.compiled.layouts.base import Band, Layout, repeats
+from flownet.engine.compiled.placement import VECTOR
 from flownet.engine.compiled.program import TICK, aligned
+from flownet.engine.compiled.vectors import load, outer, splat, store_first
 from flownet.network.edges import Ints
 
-_HEIGHT = 32  # four vectors of sums hide the latency of an addition
+_HEIGHTS = {1: 32, 4: 16, 8: 16, 16: 8, 32: 4, 64: 2}  # by lanes, to fill half the registers
+_TALLEST = 64
 _SPARSEST = 0.08
 
 
-@Kernel
-def _panels(
-    tick: int,
-    rows: int,
-    sums: Floats,
-    window: Floats,
-    starts: Words,
-    offsets: UInt32s,
-    weights: Floats,
-) -> None:
-    count = (rows + _HEIGHT - 1) // _HEIGHT
-    for turn in range(count):
-        # To and fro, so that a tick starts with the weights that are still in the cache.
-        panel = count - 1 - turn if tick & 1 else turn
-        total = splat(0.0, _HEIGHT)
-        for column in range(starts[panel], starts[panel + 1]):
-            total += load(weights, column * _HEIGHT, _HEIGHT) * splat(
-                window[offsets[column]], _HEIGHT
-            )
-        store_first(sums, panel * _HEIGHT, total, rows - panel * _HEIGHT)
+@functools.cache
+def _kernel(height: int, lanes: int) -> Kernel:
+    size = height * lanes
+
+    def panels(
+        tick: int,
+        count: int,
+        elements: int,
+        sums: Floats,
+        window: Floats,
+        starts: Words,
+        offsets: UInt32s,
+        weights: Floats,
+    ) -> None:
+        for turn in range(count):
+            # To and fro, so that a tick starts with the weights that are still in the cache.
+            panel = count - 1 - turn if tick & 1 else turn
+            total = splat(0.0, size)
+            for column in range(starts[panel], starts[panel + 1]):
+                outputs = load(window, offsets[column] * lanes, lanes)
+                total += outer(load(weights, column * height, height), outputs)
+            store_first(sums, panel * size, total, elements - panel * size)
+
+    return Kernel(panels)
 
 
 class Panels(Layout):
     @classmethod
     def suits(cls, band: Band) -> bool:
-        if band.lanes > 1:
-            return False
         # The first panel tells cheaply whether the rows have enough sources in common.
-        edges = int(band.degrees[:_HEIGHT].sum())
-        return edges >= _SPARSEST * _HEIGHT * len(np.unique(band.offsets[:edges]))
+        height = _height(band)
+        edges = int(band.degrees[:height].sum())
+        sparsest = _SPARSEST if band.lanes == 1 else 0.6
+        return edges >= sparsest * height * len(np.unique(band.offsets[:edges]))
 
     def cost(self, activity: float) -> float:
-        return 3.0 + 0.1 * self.band.rows + 0.06 * _HEIGHT * int(self._column_count)
+        band, vectors = self.band, _height(self.band) * self.band.lanes / VECTOR
+        each_column = max(
+            0.6, vectors * (0.2 if band.lanes > 1 else 0.3 if band.rows < 300 else 0.6)
+        )
+        return 3.0 + 0.1 * band.rows * band.lanes + each_column * self._column_count
 
     def build(self) -> list[Call]:
-        band, (column, panels) = self.band, self._columns()
-        offsets, weights = np.empty(len(panels), np.uint32), aligned((len(panels), _HEIGHT))
-        offsets[column], weights[column, band.targets % _HEIGHT] = band.offsets, band.weights
-        starts = panels.searchsorted(np.arange(-(-band.rows // _HEIGHT) + 1)).astype(np.int64)
-        window = band.memory.window(band.memory.outputs)
-        return [_panels(TICK, band.rows, band.sums, window, starts, offsets, weights)]
+        band, height, (column, panels) = self.band, _height(self.band), self._columns()
+        offsets, weights = np.empty(len(panels), np.uint32), aligned((len(panels), height))
+        offsets[column], weights[column, band.targets % height] = band.offsets, band.weights
+        count, window = -(-band.rows // height), band.memory.window(band.memory.outputs)
+        starts = panels.searchsorted(np.arange(count + 1)).astype(np.int64)
+        operands = (count, band.rows * band.lanes, band.sums, window, starts, offsets, weights)
+        return [_kernel(height, band.lanes)(TICK, *operands)]
 
-    @cached_property
+    @functools.cached_property
     def _column_count(self) -> int:
         return len(self._columns()[1])
 
@@ -69,6 +83,12 @@ class Panels(Layout):
         is_new = band.offsets >= band.placement.depth * band.placement.width
         keys = ((ranks - ranks.min()) * 2 + is_new) * (int(repeat.max()) + 1) + repeat
         width = int(keys.max()) + 1
-        keys += targets // _HEIGHT * np.int64(width)
+        keys += targets // _height(band) * np.int64(width)
         distinct, column = np.unique(keys, return_inverse=True)
         return column, distinct // width
+
+
+def _height(band: Band) -> int:
+    if band.lanes == 1 and band.rows <= _TALLEST:
+        return max(VECTOR, 1 << (band.rows - 1).bit_length())  # LLVM wants a power of two
+    return _HEIGHTS[band.lanes]

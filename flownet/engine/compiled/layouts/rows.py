@@ -5,11 +5,11 @@ This suits any band, needs no memory of its own, and is what all other layouts m
 
 import functools
 
-from flownet.engine.compiled.vectors import load, splat, store
 from flownet.engine.compiled.kernel import Call, Floats, Int32s, Kernel, UInt32s, Words
 from flownet.engine.compiled.layouts.base import Layout, read_cost
 from flownet.engine.compiled.memory import Memory
 from flownet.engine.compiled.program import COUNT, START
+from flownet.engine.compiled.vectors import load, splat, store
 
 
 @functools.cache
@@ -46,7 +46,7 @@ def sum_rows(memory: Memory) -> Call:
 class Rows(Layout):
     def cost(self, activity: float) -> float:
         band = self.band
-        each_vector = read_cost(8 * max(8, band.lanes) * len(band.lines))
+        each_vector = 0.65 * read_cost(8 * max(8, band.lanes) * len(band.lines))
         return 2.0 * band.rows + band.edge_count * (0.35 + each_vector * -(-band.lanes // 8))
 
     def build(self) -> list[Call]:

@@ -8,11 +8,11 @@ import numba
 import numpy as np
 from numba import types
 
-from flownet.engine.compiled.vectors import gather, load, splat, store
 from flownet.engine.compiled.kernel import Call, Floats, Int32s, Kernel
 from flownet.engine.compiled.layouts.base import Band, Layout, read_cost, repeats
 from flownet.engine.compiled.placement import VECTOR
 from flownet.engine.compiled.program import aligned
+from flownet.engine.compiled.vectors import gather, load, splat, store
 from flownet.network.edges import Ints, spans
 
 _CACHED_SLOTS = 2048  # of the window: with the streamed edges, this many stay in the first cache
