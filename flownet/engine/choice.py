@@ -20,8 +20,7 @@ def best_engine(setup: Setup, ticks: int) -> str:
     if not all(p.model.is_portable or p.model.is_process for p in network.populations):
         return "compiled"  # a user's formula is compiled on either engine
     draws = sum(
-        len(p.nodes) * (len(p.model.draws) + p.differs("noise") + (network.update == "random"))
-        for p in network.populations
+        len(p.nodes) * (p.draw_count + (network.update == "random")) for p in network.populations
     )
     wiring = 15.0 * network.size + 0.5 * len(network.edges)
     each_tick = 8.0 + 1.2 * network.size + 0.05 * len(network.edges) + 4.0 * draws

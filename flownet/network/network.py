@@ -173,9 +173,7 @@ class Network:
             self.was_drawn
             or self.update == "random"
             or bool(self.initial.drawn)
-            or any(
-                p.model.draws or p.model.is_process or p.differs("noise") for p in self.populations
-            )
+            or any(p.draw_count or p.model.is_process for p in self.populations)
         )
 
     def select(self, choice: Any) -> Indices:

@@ -36,6 +36,11 @@ class Population:
             (compact(self.columns[name]) != parameter.default).any()
         )
 
+    @property
+    def draw_count(self) -> int:
+        """How many random numbers each node takes in a tick, for its model and its noise."""
+        return len(self.model.draws) + self.differs("noise")
+
     def levels(self) -> Floats | None:
         """Every output that the model can give these nodes, if there are few."""
         if self.model.levels is None:

@@ -11,6 +11,7 @@ from flownet.engine.compiled import driver, exchange, steps, turns
 from flownet.engine.compiled.kernel import Call
 from flownet.engine.compiled.layouts.rows import sum_rows
 from flownet.engine.compiled.memory import Memory
+from flownet.engine.compiled.placement import Group
 from flownet.engine.compiled.planner import Plan, Task
 from flownet.engine.compiled.program import (
     COUNT,
@@ -53,14 +54,18 @@ class Assembly:
         self._steps: list[tuple[int, ...]] = []
         meet = [driver.barrier(Operand(REGISTERS), self.arrivals, driver.YIELD_ADDRESS)]
 
-        for part in range(plan.parts):
-            groups = [group for task in plan.tasks if task.part == part for group in task.groups]
+        aside = plan.first_drawn_aside
+        drawn_by: list[list[Group]] = [[] for _ in range(plan.parts)]
+        for number, stage in enumerate(plan.stages):
+            for task in stage:
+                drawn_by[1 if aside is not None and number >= aside else task.part] += task.groups
+        for part, groups in enumerate(drawn_by):
             for routine, start, stop in routines.drawing.ranges(groups):
                 self._add(part, self._tiles(routine, start, stop))
         was_split = False
         for number, stage in enumerate(plan.stages):
             is_split = any(task.part for task in stage)
-            if number and (was_split or is_split):
+            if number and (was_split or is_split or number == aside):
                 self._add_for_threads(_EVERYONE, meet)
             was_split = is_split
             if memory.placement.network.update == "random" and stage[0].groups[0].level:

@@ -22,6 +22,7 @@ from flownet.engine.failure import Suspect, blame
 from flownet.engine.interface import Question, Tape
 from flownet.engine.state import Setup, State
 from flownet.errors import RunError
+from flownet.limits import MOST_TICKS
 from flownet.models.parameters import Floats
 from flownet.network.names import Indices
 
@@ -135,8 +136,8 @@ class CompiledEngine:
         """The team for the next tick, after a look at the activity if one is due."""
         if self.tick >= self._next_review:
             self._review_gap = min(4 * self._review_gap, 64 + _REVIEW_WORK // self._work)
-            self._next_review = self.tick + self._review_gap if self._plan.is_sensitive else 2**62
-            if self._plan.is_sensitive and self._plan.choose_layouts(self.outputs()[0]):
+            self._next_review = self.tick + self._review_gap
+            if self._plan.choose_layouts(self.outputs()[0]):
                 self._team = None
         if self._team is None:
             self._plan.choose_layouts(self.outputs()[0])
@@ -147,8 +148,6 @@ class CompiledEngine:
 
     def _follow_setup(self, history: Floats) -> None:
         """Discard what the setup's changes have made wrong, and soon look at the activity."""
-        self._review_gap = _FIRST_REVIEW_TICKS
-        self._next_review = self.tick + self._review_gap
         setup, plan = self._setup, self._plan
         kinds = np.maximum(plan.kinds, setup.output_kinds(history))
         if (kinds != plan.kinds).any():
@@ -157,6 +156,8 @@ class CompiledEngine:
         if setup.network is not self._network or (setup.controls.touched != self._touched).any():
             self._network, self._touched = setup.network, setup.controls.touched.copy()
             self._team = None
+        self._review_gap = _FIRST_REVIEW_TICKS
+        self._next_review = self.tick + self._review_gap if plan.is_sensitive else MOST_TICKS
 
     def _recording_for(self, tape: Tape) -> Recording:
         return Recording(tape, self._memory, self._plan.owners, self._plan.parts)

@@ -21,6 +21,7 @@ class Governor:
 
     def __init__(self, guess: float) -> None:
         self._alone = guess  # seconds per tick
+        self._is_cold = True
         self._slice, self._next_ban = _SHORTEST_SLICE, _SHORTEST_BAN
         self._ban, self._since_alone = 2 * _SAMPLE, 0.0
 
@@ -38,7 +39,9 @@ class Governor:
 
     def report(self, ticks: int, threads: int, seconds: float) -> None:
         """Learn from a slice."""
-        if threads == 1:
+        if self._is_cold and seconds < _LONGEST_SLICE:  # the first ticks fill the caches
+            self._is_cold = False
+        elif threads == 1:
             self._ban -= seconds
             if seconds > _SAMPLE / 4:
                 self._alone, self._since_alone = seconds / ticks, 0.0
@@ -46,6 +49,7 @@ class Governor:
             self._ban, self._slice = self._next_ban, _SHORTEST_SLICE
             self._next_ban = min(4 * self._next_ban, _LONGEST_BAN)
         else:
+            self._alone = min(self._alone, threads * seconds / ticks)
             self._slice = min(2 * self._slice, _LONGEST_SLICE)
             self._next_ban = max(_SHORTEST_BAN, self._next_ban - 4 * seconds)
             self._since_alone += seconds

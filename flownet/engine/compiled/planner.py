@@ -28,6 +28,7 @@ _MOST_BAND_EDGES = 2**22
 _MOST_BAND_ROWS = 2**16
 _MOST_BANDS = 4096
 _BAND_ALIGNMENT = 64
+_DRAWN_FIRST = 0.3  # of the slots: drawing and computing these takes as long as drawing the rest
 _WORTH_A_CHANGE = 0.8
 
 
@@ -62,7 +63,8 @@ class Plan:
     """A tick as stages of tasks. The tasks of one stage are independent of each other.
 
     With many blocks, threads take whole blocks and there is one part. Otherwise each large level
-    is split among ``parts`` threads.
+    is split among ``parts`` threads. From the stage ``first_drawn_aside`` on, if there is one, the
+    random numbers come from part 1.
     """
 
     def __init__(self, memory: Memory, threads: int, kinds: Kinds) -> None:
@@ -76,6 +78,7 @@ class Plan:
         self.stages = [list(self._split(list(groups))) for _, groups in levels]
         self.tasks = [task for stage in self.stages for task in stage]
         self.parts = 1 + max(task.part for task in self.tasks)
+        self.first_drawn_aside = self._hand_over_draws()
         self._sum_rows = [sum_rows(memory)]
         fan_out = np.bincount(
             placement.network.edges.source[:: 1 + int(self._edges[-1]) // 2**20],
@@ -128,6 +131,17 @@ class Plan:
                         task.built[best] = best.build()
                     task.chosen, task.routine, has_changed = best, task.built[best], True
         return has_changed
+
+    def _hand_over_draws(self) -> int | None:
+        """If no level is large enough to split, a second part can still draw for the later ones."""
+        network, width = self._memory.placement.network, self._memory.placement.width
+        draws = sum(len(p.nodes) * p.draw_count for p in network.populations)
+        if self.parts > 1 or self._most_parts == 1 or self._memory.blocks > 1:
+            return None
+        later = (k for k, stage in enumerate(self.stages) if stage[0].start > _DRAWN_FIRST * width)
+        first = next(later, None) if draws * _EDGES_PER_NODE >= SHARED_WORK else None
+        self.parts += first is not None
+        return first
 
     def _split(self, groups: list[Group]) -> Iterator[Task]:
         start, stop = groups[0].start, groups[-1].stop
