@@ -1,14 +1,18 @@
 """Simulate networks of neurons tick by tick, on networkx and SimPy."""
 
-from flownet.api import load, run
+from flownet.api import load, open_trace, resume, run
 from flownet.errors import FlownetError, InputError, RunError
 from flownet.models import neuron_model, neuron_process
 from flownet.network import Network
 from flownet.scenario import ExpectationError, Scenario
 from flownet.simulation import Neuron, Record, Simulation, Snapshot, Trace
+from flownet.simulation.difference import Difference, diff
+from flownet.simulation.why import Explanation
 
 __all__ = [
+    "Difference",
     "ExpectationError",
+    "Explanation",
     "FlownetError",
     "InputError",
     "Network",
@@ -19,8 +23,11 @@ __all__ = [
     "Simulation",
     "Snapshot",
     "Trace",
+    "diff",
     "load",
     "neuron_model",
     "neuron_process",
+    "open_trace",
+    "resume",
     "run",
 ]

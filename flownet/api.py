@@ -1,9 +1,10 @@
-"""The two calls that most programs need: `run` and `load`."""
+"""The calls that most programs start with: `run`, `load`, `open_trace` and `resume`."""
 
 from __future__ import annotations
 
 import os
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from flownet.errors import InputError, quoted
@@ -60,6 +61,8 @@ def run(
     record: Any = None,
     engine: str | None = None,
     threads: int | None = None,
+    to: str | os.PathLike[str] | None = None,
+    force: bool = False,
     **options: Any,
 ) -> Trace:
     """Simulate a network from tick 0.
@@ -75,6 +78,8 @@ def run(
         draws the wiring and parameters too.
     trials, record, engine, threads, **options
         As for `Simulation`. They override a scenario's.
+    to, force
+        A Zarr folder to stream the trace to, and whether to replace a trace that is there.
 
     Raises
     ------
@@ -89,9 +94,11 @@ def run(
     options |= {"trials": trials, "record": record, "engine": engine, "threads": threads}
     options = {name: value for name, value in options.items() if value is not None}
     if isinstance(source, str | os.PathLike):
-        return _run_scenario(load(source, seed=seed), ticks, options)
+        return _run_scenario(load(source, seed=seed), ticks, options, to, force)
     if isinstance(source, Scenario):
-        return _run_scenario(source if seed is None else source.reseeded(seed), ticks, options)
+        return _run_scenario(
+            source if seed is None else source.reseeded(seed), ticks, options, to, force
+        )
     if not isinstance(source, Network):
         if not hasattr(source, "adjacency"):
             raise InputError(
@@ -100,14 +107,55 @@ def run(
                 "Network.from_matrix takes a matrix.",
             )
         source = Network.from_graph(source, seed=seed)
-    return Simulation(source, seed=seed, **options).run(_required(ticks))
+    return Simulation(source, seed=seed, **options).run(_required(ticks), to=to, force=force)
 
 
-def _run_scenario(scenario: Scenario, ticks: int | None, options: Mapping[str, Any]) -> Trace:
+def open_trace(path: str | os.PathLike[str]) -> Trace:
+    """Open a stored trace. Only what is asked for is read, so it may be of any size.
+
+    It has the ticks that were finished at this moment, also while a run is still writing it.
+    """
+    from flownet.simulation import stored
+
+    return stored.open_trace(Path(path))
+
+
+def resume(
+    path: str | os.PathLike[str],
+    ticks: int | None = None,
+    *,
+    engine: str = "auto",
+    threads: int | None = None,
+    progress: Callable[[int], object] | None = None,
+) -> Trace:
+    """Finish or extend a stored run, to the same bits as if it had never stopped.
+
+    Parameters
+    ----------
+    ticks
+        The new total: the tick at which to stop. Default: the one that was planned.
+    engine, threads, progress
+        As for `Simulation` and `Simulation.run`.
+    """
+    from flownet.simulation import stored
+
+    return stored.resume(Path(path), ticks, engine, threads, progress)
+
+
+def _run_scenario(
+    scenario: Scenario,
+    ticks: int | None,
+    options: Mapping[str, Any],
+    to: str | os.PathLike[str] | None,
+    force: bool,
+) -> Trace:
     simulation = scenario.simulation(**options)
     checker = scenario.checker(simulation)
-    trace = simulation.run(_required(scenario.ticks if ticks is None else ticks))
-    checker.see(trace)
+    ticks = _required(scenario.ticks if ticks is None else ticks)
+    if to is None:
+        checker.see(trace := simulation.run(ticks))
+    else:
+        trace = simulation.run(ticks, to=to, force=force, each=checker.see)
     if misses := checker.finish():
         raise ExpectationError.of(misses, trace)
     return trace

@@ -48,6 +48,10 @@ class UnknownNameError(InputError, KeyError):
     """A name that matches no node or recorded variable."""
 
 
+class TooLargeError(InputError):
+    """Work that would not fit in the memory that is free."""
+
+
 class RunError(FlownetError, ArithmeticError):
     """A run stopped at ``tick``: a value overflowed, or a user's model failed.
 

@@ -1,6 +1,6 @@
 """Refusing work that cannot fit, before anything is allocated."""
 
-from flownet.errors import InputError
+from flownet.errors import TooLargeError
 
 MOST_NODES = 100_000_000
 MOST_EDGES = 2**31 - 1
@@ -12,14 +12,14 @@ _ALWAYS_FITS = 64 * 2**20
 
 
 def require_memory(size: float, what: str, remedy: str) -> None:
-    """Raise `InputError` if ``size`` more bytes exceed the memory that is free."""
+    """Raise `TooLargeError` if ``size`` more bytes exceed the memory that is free."""
     if size <= _ALWAYS_FITS:
         return
     import psutil
 
     free = psutil.virtual_memory().available
     if size > free:
-        raise InputError(
+        raise TooLargeError(
             f"{what} would need {size / 1e9:,.1f} GB of memory, and {free / 1e9:,.1f} GB are free",
             remedy=remedy,
         )

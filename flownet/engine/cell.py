@@ -53,6 +53,26 @@ def argument_picker(model: Model) -> Callable[[Sequence[Any]], Sequence[Any]]:
     return itemgetter(*places) if len(places) > 1 else itemgetter(slice(places[0], places[0] + 1))
 
 
+def apply_model(
+    setup: Setup, node: int, trial: int, tick: int, last: float, hidden: Sequence[float]
+) -> Callable[[float, float], float]:
+    """A node's output at a tick, before any leak, as a function of net input and spread."""
+    number, place = setup.network.locate(node)
+    model, columns = (
+        setup.network.populations[number].model,
+        setup.network.populations[number].columns,
+    )
+    drawn = [Draws(setup, trial).of(node, purpose)(tick) for purpose in model.draws]
+    rest = (*hidden, *drawn, *(columns[name].item(place) for name in own_parameters(model)))
+    rule, pick = callable_rule(model), argument_picker(model)
+
+    def output(v: float, spread: float) -> float:
+        result = rule(*pick((v, tick, spread, last, *rest)))
+        return float(result[0] if model.state else result)
+
+    return output
+
+
 def with_defaults(rule: FunctionType, values: Sequence[Any]) -> Callable[[float], Any]:
     """A copy of a rule that needs only the net input: the quickest call that Python has."""
     return FunctionType(rule.__code__, rule.__globals__, None, tuple(values), rule.__closure__)

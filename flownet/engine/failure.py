@@ -6,7 +6,7 @@ import math
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from flownet.engine.cell import Draws, argument_picker, callable_rule, own_parameters
+from flownet.engine.cell import Draws, apply_model
 from flownet.engine.state import Setup, State
 from flownet.errors import RunError, quoted
 from flownet.numerics.random import Purpose
@@ -43,7 +43,7 @@ def blame(setup: Setup, before: State, trial: int, suspects: Iterable[Suspect]) 
 
     node, v, output, hidden = min(suspects, key=turn)
     number, place = network.locate(node)
-    model, columns = network.populations[number].model, network.populations[number].columns
+    model = network.populations[number].model
 
     def error(cause: str, remedy: str) -> RunError:
         return run_error(setup, node, before.tick, trial, cause, remedy)
@@ -53,11 +53,8 @@ def blame(setup: Setup, before: State, trial: int, suspects: Iterable[Suspect]) 
     if not model.is_portable and not model.is_process:
         # Compiled loops turn an exception into NaN, so call the model again to see it.
         last, old = before.history[trial, -1, node], before.hidden[number][trial, :, place]
-        drawn = (draws.of(node, purpose)(before.tick) for purpose in model.draws)
-        parameters = (columns[name][place] for name in own_parameters(model))
-        known = (v, before.tick, 0.0, last, *old, *drawn, *parameters)
         try:
-            callable_rule(model)(*argument_picker(model)(known))
+            apply_model(setup, node, trial, before.tick, last, old.tolist())(v, 0.0)
         except Exception as raised:
             failure = error(f"the model {quoted(model.name)} raised {raised!r}", "")
             failure.__cause__ = raised

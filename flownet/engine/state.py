@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -32,6 +33,28 @@ class State:
     tick: int
     history: Floats
     hidden: tuple[Floats, ...]
+
+    @property
+    def nbytes(self) -> int:
+        """The memory that a full copy takes."""
+        return sum(array.nbytes for array in (self.history, *self.hidden))
+
+    def flattened(self) -> Floats:
+        """The history, then each population's hidden state, as one row."""
+        return np.concatenate([array.ravel() for array in (self.history, *self.hidden)])
+
+    @staticmethod
+    def from_flattened(values: Floats, tick: int, network: Network, trials: int) -> State:
+        """The state that `flattened` gave these values."""
+        shapes = _shapes(network, trials)
+        parts = np.split(values, np.cumsum([math.prod(shape) for shape in shapes[:-1]]))
+        history, *hidden = map(np.reshape, parts, shapes)
+        return State(tick, history, tuple(hidden))
+
+    @staticmethod
+    def size_for(network: Network, trials: int) -> int:
+        """How many values `flattened` gives."""
+        return sum(map(math.prod, _shapes(network, trials)))
 
     @staticmethod
     def before_tick_zero(network: Network, seed: int, trials: int) -> State:
@@ -107,6 +130,11 @@ class Setup:
             np.maximum(kinds, _kinds(clamp), out=kinds, where=~np.isnan(clamp))
             kinds[self.controls.touched & self.network.is_input] = REAL
         return kinds
+
+
+def _shapes(network: Network, trials: int) -> list[tuple[int, int, int]]:
+    hidden = [(trials, len(p.model.state), len(p.nodes)) for p in network.populations]
+    return [(trials, network.edges.depth, network.size), *hidden]
 
 
 def _kinds(values: Floats) -> Kinds:

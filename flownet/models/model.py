@@ -51,6 +51,8 @@ class Model:
         The rule gives the same bits uncompiled, so the process engine needs no Numba for it.
     is_process
         The rule is a SimPy generator, whose first argument is the neuron.
+    is_missing
+        It only stands in for a user's model in a stored trace, and has no rule.
     no_output
         What it means when the rule returns NaN for a finite net input.
     """
@@ -66,6 +68,7 @@ class Model:
     is_switch: bool = False
     is_portable: bool = False
     is_process: bool = False
+    is_missing: bool = False
     no_output: str = ""
 
     def __repr__(self) -> str:

@@ -24,7 +24,7 @@ def _built_in(**traits: Any) -> Callable[[Callable[..., Any]], Model]:
     return register
 
 
-def _is_tie(level: float, threshold: float, spread: float) -> bool:
+def is_tie(level: float, threshold: float, spread: float) -> bool:
     """Whether the two would be equal on paper. ``spread`` is Σ|weight · y| + |bias|."""
     return abs(level - threshold) <= TIE_BAND * abs(threshold) + TIE_BAND * spread
 
@@ -34,7 +34,7 @@ def _threshold(
 ) -> float:
     tied = last if tie == HOLD else 1.0 if tie == HIGH else low
     clear = 1.0 if v > threshold else low
-    return tied if _is_tie(v, threshold, spread) else clear
+    return tied if is_tie(v, threshold, spread) else clear
 
 
 @_built_in(parameters=_TIE, levels=(0, 1), is_switch=True)
@@ -91,7 +91,7 @@ def tanh(v: float, slope: float = 1) -> float:
 def stochastic(
     v: float, spread: float, logit: float, temperature: float = 1, low: float = 0
 ) -> float:
-    is_a_toss = (temperature == 0.0) & _is_tie(v, 0.0, spread)
+    is_a_toss = (temperature == 0.0) & is_tie(v, 0.0, spread)
     drive = -logit if is_a_toss else v
     return 1.0 if drive > temperature * logit else low
 
@@ -124,7 +124,7 @@ def lif(
     if resting > 0.0:
         return 0.0, reset, resting - 1.0
     potential = decay * potential + v
-    reached = potential > threshold or _is_tie(potential, threshold, spread)
+    reached = potential > threshold or is_tie(potential, threshold, spread)
     if reached and potential < math.inf:  # a reset must not hide an overflow
         return 1.0, reset, refractory
     return 0.0, potential, 0.0

@@ -55,7 +55,7 @@ class NetworkBuilder:
         self.names = Names()
         self.node_attributes: dict[int, dict[str, Any]] = {}
         self.edge_attributes: dict[int, dict[str, Any]] = {}
-        self._was_drawn = False
+        self.was_drawn = False
         self._is_input = bytearray()
         self._parts: dict[Model, list[tuple[Indices, Mapping[str, Column]]]] = {}
         self._initial: list[tuple[Indices, Floats]] = []
@@ -65,7 +65,7 @@ class NetworkBuilder:
 
     def rng(self, *labels: object) -> np.random.Generator:
         """A stream of its own for each entry, so that changing one entry changes no other."""
-        self._was_drawn = True
+        self.was_drawn = True
         return seeds.stream(self.seed, *labels)
 
     def select(self, choice: Any) -> Indices:
@@ -103,7 +103,7 @@ class NetworkBuilder:
         label = self.names.names[nodes[0]] if group is None else group
         given = dict(parameters)
         if (initial := given.pop("initial", None)) is not None:
-            self._set_initial(nodes, initial)
+            self.set_initial(nodes, initial)
         if given.get("clamp") is None:
             given.pop("clamp", None)
         if isinstance(model, str) and model == "input":
@@ -115,8 +115,8 @@ class NetworkBuilder:
                     key=name,
                 )
             given.update(signal)
-            np.frombuffer(self._is_input, bool)[nodes] = True
         model = find_model(model)
+        np.frombuffer(self._is_input, bool)[nodes] = model.is_input
         columns = {
             name: checked_column(
                 model, name, value, len(nodes), partial(self.rng, "parameter", label, name)
@@ -169,12 +169,13 @@ class NetworkBuilder:
             find_levels(edges, self.update, is_input, generators, self.names.names),
             self.update,
             self.seed,
-            self._was_drawn,
+            self.was_drawn,
             self.node_attributes,
             edge_attributes,
         )
 
-    def _set_initial(self, nodes: Indices, initial: Any) -> None:
+    def set_initial(self, nodes: Indices, initial: Any) -> None:
+        """Set outputs before tick 0: one value, one per node (and trial), or a distribution."""
         if is_distribution(initial):
             with _blaming("initial"):
                 self._drawn_initial.append((nodes, Distribution.parse(initial)))

@@ -49,7 +49,7 @@ def from_graph(
     return builder.build()
 
 
-def to_graph(network: Network) -> nx.DiGraph:
+def to_graph(network: Network, edge_values: Mapping[str, Any]) -> nx.DiGraph:
     """See `Network.to_graph`."""
     attributes: list[Attributes] = [{} for _ in range(network.size)]
     for population in network.populations:
@@ -69,14 +69,15 @@ def to_graph(network: Network) -> nx.DiGraph:
     kind = nx.MultiDiGraph if (pairs[1:] == pairs[:-1]).any() else nx.DiGraph
     graph = kind(update=network.update, seed=network.seed)
     graph.add_nodes_from(zip(nodes_by_place, attributes, strict=True))
-    columns = (array.tolist() for array in (edges.source, edges.target, edges.weight, edges.delay))
+    values = {"weight": edges.weight, "delay": edges.delay, **edge_values}
+    columns = (array.tolist() for array in (edges.source, edges.target, *values.values()))
     graph.add_edges_from(
         (
             nodes_by_place[source],
             nodes_by_place[target],
-            {"weight": weight, "delay": delay, **network.edge_attributes.get(edge, {})},
+            {**network.edge_attributes.get(edge, {}), **dict(zip(values, own, strict=True))},
         )
-        for edge, (source, target, weight, delay) in enumerate(zip(*columns, strict=True))
+        for edge, (source, target, *own) in enumerate(zip(*columns, strict=True))
     )
     return graph
 

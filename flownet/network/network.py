@@ -119,18 +119,24 @@ class Network:
 
         return from_arrays(size, source, target, weight, delay, update, seed, neuron)
 
-    def to_graph(self) -> nx.DiGraph:
+    def to_graph(self, **edge_values: Floats) -> nx.DiGraph:
         """The networkx graph that `from_graph` turns into this network again.
 
-        It is a MultiDiGraph if there are parallel edges.
+        It is a MultiDiGraph if there are parallel edges. ``edge_values`` become further edge
+        attributes, and have a value for each of `edges`.
         """
         from flownet.network.graphs import to_graph
 
-        return to_graph(self)
+        return to_graph(self, edge_values)
 
     def __repr__(self) -> str:
         nodes = ", ".join(f"{count:,} {name}" for name, count in self.model_counts.items())
         return f"<Network: {nodes}; {len(self.edges):,} edges; {self.update}>"
+
+    def _repr_html_(self) -> str:
+        from flownet.view.notebook import network_html
+
+        return network_html(self)
 
     @property
     def size(self) -> int:

@@ -41,6 +41,13 @@ class Agenda:
         """Whether any event is still to come."""
         return self.done < len(self._events)
 
+    def coming(self, done: int) -> list[Event]:
+        """The events after the first ``done``."""
+        return self._events[done:]
+
+    def __len__(self) -> int:
+        return len(self._events)
+
     def due(self, tick: int) -> Iterator[Intervention]:
         """The events that act just before this tick, in the order written."""
         while self.has_events and self._events[self.done][0] <= tick:

@@ -91,3 +91,39 @@ def _inputs(network: Network, choice: Any, action: str) -> Indices:
             remedy="Use clamp to fix a neuron's output, or set to change its bias.",
         )
     return nodes
+
+
+def written(intervention: Intervention, network: Network) -> list[dict[str, Any]]:
+    """An intervention as plain data for `read`: one entry, or one for each model that it sets."""
+    kind, nodes, values = intervention.kind, intervention.nodes, intervention.values
+    if kind != "set":
+        return [
+            {
+                "kind": kind,
+                "nodes": nodes.tolist(),
+                "values": None if values is None else values.tolist(),
+            }
+        ]
+    entries = []
+    for number, places, columns in values:
+        population = network.populations[number]
+        parameters = population.model.parameters
+        lists = {
+            name: list(map(parameters[name].written, column)) for name, column in columns.items()
+        }
+        entries.append({"kind": kind, "nodes": population.nodes[places].tolist(), "values": lists})
+    return entries
+
+
+def read(entry: Mapping[str, Any], network: Network) -> Intervention:
+    """The intervention of an entry from `written`, checked again."""
+    kind, values = entry["kind"], entry["values"]
+    names = [network.names[node] for node in entry["nodes"]]
+    if kind == "release":
+        return release(network, names)
+    if kind == "feed":  # a choice of nodes would drop repeated sources
+        sources = np.array([network.index[network.names[node]] for node in values], np.intp)
+        return Intervention(kind, _inputs(network, names, kind), sources.reshape(len(names)))
+    return {"clamp": clamp, "hold": hold, "pulse": pulse, "set": change}[kind](
+        network, names, values
+    )

@@ -1,4 +1,4 @@
-"""Keeping an engine supplied with tape, and making traces of what it has filled."""
+"""Keeping an engine supplied with tape."""
 
 from __future__ import annotations
 
@@ -8,11 +8,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from flownet.engine.interface import Engine, Tape
-from flownet.engine.state import UNIT, Setup
+from flownet.engine.state import UNIT, Setup, State
 from flownet.limits import MOST_TICKS
 from flownet.models.parameters import Floats
-from flownet.simulation.trace import Trace
-from flownet.store.memory import Recording, finished_part
+from flownet.store.memory import finished_part
 from flownet.store.record import Selection
 
 _FIRST_TAPE_BYTES = 2**18
@@ -36,12 +35,12 @@ class Recorder:
         The first tick for which the engine has no tape.
     """
 
-    def __init__(self, selection: Selection, setup: Setup, initial: Floats) -> None:
-        self._selection, self._setup = selection, setup
+    def __init__(self, selection: Selection, setup: Setup, state: State) -> None:
+        self.selection, self._setup = selection, setup
         self._tape: Tape | None = None
         self._is_unit: NDArray[np.bool_] | None = None
         self._next_bytes = _FIRST_TAPE_BYTES
-        self.rewind(Reel(0, initial, ()))
+        self.rewind(Reel(state.tick, state.history[:, -1], ()))
 
     def rewind(self, reel: Reel) -> None:
         """Go on from the end of another reel."""
@@ -61,7 +60,7 @@ class Recorder:
 
     def ticks_within(self, size: int = _LARGEST_TAPE_BYTES) -> int:
         """How many ticks surely fit in that many bytes; at least one."""
-        each = self._selection.bytes_per_tick(self._setup.trials)
+        each = self.selection.bytes_per_tick(self._setup.trials)
         return max(1, int(size / each)) if each else MOST_TICKS
 
     def review(self, engine: Engine) -> None:
@@ -76,13 +75,6 @@ class Recorder:
             return self._reel
         return self._reel._replace(tapes=(*self._reel.tapes, finished_part(self._tape, tick)))
 
-    def trace(self, engine: Engine) -> Trace:
-        """The trace so far."""
-        setup, (start, initial, tapes) = self._setup, self.reel(engine.tick)
-        recording = Recording(tapes, setup.trials, setup.network.size)
-        span, final = range(start, engine.tick), engine.outputs()
-        return Trace(setup.network, setup.seed, span, self._selection, recording, initial, final)
-
     def hand_over(self, engine: Engine) -> None:
         """Let another engine go on with the present tape."""
         if self._tape is not None:
@@ -91,7 +83,7 @@ class Recorder:
     def _new_tape(self, engine: Engine, stop: int) -> Tape:
         if self._is_unit is None:
             self._is_unit = self._setup.output_kinds(engine.outputs()) <= UNIT
-        return self._selection.tape(engine.tick, stop, self._setup.trials, self._is_unit)
+        return self.selection.tape(engine.tick, stop, self._setup.trials, self._is_unit)
 
     def _attach(self, engine: Engine, tape: Tape, stop: int) -> None:
         self._reel, self._tape, self.stop = self.reel(engine.tick), tape, stop

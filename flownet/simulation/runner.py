@@ -3,25 +3,56 @@
 from __future__ import annotations
 
 import copy
+import math
 import time
-from collections.abc import Iterator, Sequence
+from collections import deque
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import partial
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
-from flownet.engine.choice import best_engine, start_engine
+from flownet.engine.choice import ENGINES, best_engine, start_engine
 from flownet.engine.interface import Engine
+from flownet.engine.interrupts import deferred_interrupt
 from flownet.engine.state import Controls, Setup, State
-from flownet.errors import RunError
+from flownet.errors import FlownetError, InputError, RunError, did_you_mean, quoted
+from flownet.limits import MOST_TICKS
+from flownet.models.parameters import whole_number
 from flownet.network import Network
 from flownet.simulation.agenda import Agenda
-from flownet.simulation.generators import Generators
 from flownet.simulation.interventions import Intervention
+from flownet.simulation.journal import Journal
 from flownet.simulation.recorder import Recorder, Reel
+from flownet.simulation.run import Run, RunInMemory
+from flownet.simulation.script import Script
 from flownet.simulation.waiters import Waiters
+from flownet.store.memory import Recording
 from flownet.store.record import Selection
 
 _SLICE_SECONDS = 0.05  # how soon Ctrl-C and progress bars get their turn
+_MOST_LOGGED = 10_000  # interventions that are kept although no trace needs them
+
+
+class Answerer(Protocol):
+    """Gives an engine the outputs of generator neurons."""
+
+    def tick(self, engine: Engine) -> Iterator[None]:
+        """Compute one tick. After each step of this, ordinary SimPy events must get to run."""
+
+    def stop(self) -> None:
+        """End every generator."""
+
+
+class _OwnPast(NamedTuple):
+    """What a snapshot brings back only to the simulation that took it, known by its agenda."""
+
+    agenda: Agenda
+    reel: Reel
+    journal: Journal
+    logged: int
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,8 +63,7 @@ class Snapshot:
     network: Network
     controls: Controls
     events_done: int
-    reel: Reel | None = None
-    owner: object = None
+    own: _OwnPast | None = None
 
     @property
     def tick(self) -> int:
@@ -48,20 +78,35 @@ class Runner:
     ----------
     slice
         How many ticks take about `_SLICE_SECONDS`.
-    waiters, generators
-        Set when the ticks are driven by a SimPy clock.
+    waiters, generators, compute
+        Set when the ticks are driven by a SimPy clock. ``compute`` then replaces `advance`.
+    as_trace
+        Makes the trace that a `RunError` carries.
     """
 
     def __init__(
-        self, setup: Setup, selection: Selection, agenda: Agenda, engine: str, threads: int | None
+        self,
+        setup: Setup,
+        state: State,
+        selection: Selection,
+        agenda: Agenda,
+        engine: str,
+        threads: int | None,
     ) -> None:
+        if engine not in ENGINES:
+            remedy = did_you_mean(str(engine), ENGINES)
+            raise InputError(f"there is no engine {quoted(engine)}", remedy=remedy, key="engine")
+        threads = None if threads is None else whole_number("threads", threads, 1, 2**20)
         self.setup, self.agenda = setup, agenda
-        state = State.before_tick_zero(setup.network, setup.seed, setup.trials)
-        self.origin = Snapshot(state, setup.network, Controls.of(setup.network), 0)
-        self.recorder = Recorder(selection, setup, state.history[:, -1])
+        self.origin = Snapshot(state, setup.network, copy.deepcopy(setup.controls), 0)
+        self.recorder = Recorder(selection, setup, state)
         self.slice = 1
         self.waiters: Waiters | None = None
-        self.generators: Generators | None = None
+        self.generators: Answerer | None = None
+        self.compute: Callable[[int, Sequence[int]], None] | None = None
+        self.as_trace: Callable[[Run], Any] = lambda run: None
+        self._journal, self._planned = Journal(setup, state), 0
+        self._most_logged = _MOST_LOGGED
         self._wanted, self._threads = engine, threads
         self._engine: Engine | None = None
         self._ticks_asked = 0
@@ -101,6 +146,7 @@ class Runner:
         engine, kind, nodes = self.engine, intervention.kind, intervention.nodes
         is_news = kind in ("set", "clamp") or not self.setup.controls.touched[nodes].all()
         intervention.apply(self.setup)
+        self._journal.log.append((engine.tick, intervention))
         if is_news:
             engine.touch(nodes)
             self.recorder.review(engine)
@@ -108,20 +154,77 @@ class Runner:
             self._pulsed.append(intervention)
         self._next_stop = 0
 
+    def hold_again(self, node: int, value: float) -> None:
+        """Give an input that is being held another value, between ticks, at little cost."""
+        self.setup.controls.held[node] = value
+        self._journal.log.append((self.engine.tick, node, value))
+
+    @property
+    def event_count(self) -> int:
+        """The interventions so far and to come. It changes only through one that was not planned."""
+        return len(self._journal.log) + len(self.agenda) - self.agenda.done
+
+    @contextmanager
+    def keeping_journal(self) -> Iterator[None]:
+        """Meanwhile forget no intervention, since pieces are being joined to one trace."""
+        self._most_logged = MOST_TICKS
+        try:
+            yield
+        finally:
+            self._most_logged = _MOST_LOGGED
+
+    def require_data(self, stop: int) -> None:
+        """Refuse now a run up to ``stop`` for which an input is sure to lack values."""
+        if stop > self.engine.tick and not self.agenda.has_events and self.compute is None:
+            self.agenda.require_data(self.setup, stop - 1)
+
+    def record_until(self, stop: int) -> None:
+        """Start a new trace, and compute up to ``stop``. Ctrl-C waits for a tick to end."""
+        with deferred_interrupt() as interrupts:
+            self.recorder.begin(self.engine, stop)
+            self._planned = stop
+            self._forget_old_interventions()
+            (self.compute or self.advance)(stop, interrupts)
+
+    def pieces(self, stop: int) -> Iterator[Run]:
+        """Consecutive short runs up to ``stop``. The finished ticks come before an error does."""
+        while (start := self.engine.tick) < stop:
+            try:
+                self.record_until(
+                    start + min(stop - start, self.slice, self.recorder.ticks_within())
+                )
+            except (KeyboardInterrupt, FlownetError):
+                if self.engine.tick > start:
+                    yield self.run()
+                raise
+            yield self.run()
+
+    def run(self) -> RunInMemory:
+        """The present trace's ticks so far."""
+        setup, tick, journal = self.setup, self.engine.tick, self._journal
+        start, initial, tapes = self.recorder.reel(tick)
+        return RunInMemory(
+            *(setup.network, setup.seed, range(start, tick), max(tick, self._planned)),
+            *(initial, self.engine.outputs(), self.recorder.selection),
+            Recording(tapes, setup.trials, setup.network.size),
+            partial(_script, journal, len(journal.log), tick, self.agenda, self.agenda.done),
+        )
+
     def advance(self, stop: int, interrupts: Sequence[int]) -> None:
         """Compute up to the tick ``stop`` in slices, or until there is an interrupt."""
         engine = self.engine
         while (tick := engine.tick) < stop and not interrupts:
+            if self.generators:  # a playback, which needs no clock
+                deque(self.tick() or (), 0)
+                continue
             self._prepare(tick)
             count = 1 if self._pulsed else min(self.slice, stop - tick, self._next_stop - tick)
             started = time.perf_counter()
-            try:
-                engine.advance(count)
-            except RunError as error:
-                error.trace = self.recorder.trace(engine)
-                raise
-            self.pace(count, time.perf_counter() - started)
+            self._advance_engine(engine, count)
+            seconds = time.perf_counter() - started
+            self.pace(count, seconds)
             self._end_pulses()
+            self._consider_checkpoint(seconds)
 
     def pace(self, ticks: int, seconds: float) -> None:
         """Learn how many ticks make a slice."""
@@ -139,28 +242,29 @@ class Runner:
             self._prepare(tick)
             if self.generators:
                 return self._converse(self.generators, engine)
-            try:
-                engine.advance(1)
-            except RunError as error:
-                error.trace = self.recorder.trace(engine)
-                raise
+            self._advance_engine(engine, 1)
         self._finish(engine)
         return None
 
-    def snapshot(self, owner: object) -> Snapshot:
+    def snapshot(self) -> Snapshot:
         """The present moment."""
-        state, setup = self.engine.state(), self.setup
-        controls, reel = copy.deepcopy(setup.controls), self.recorder.reel(state.tick)
-        return Snapshot(state, setup.network, controls, self.agenda.done, reel, owner)
+        state, setup, journal = self.engine.state(), self.setup, self._journal
+        own = _OwnPast(self.agenda, self.recorder.reel(state.tick), journal, len(journal.log))
+        return Snapshot(state, setup.network, copy.deepcopy(setup.controls), self.agenda.done, own)
 
-    def restore(self, snapshot: Snapshot, owner: object) -> None:
-        """Go back to a moment. The record goes back too if the snapshot is the owner's."""
-        engine, state = self.engine, snapshot.state
+    def restore(self, snapshot: Snapshot) -> None:
+        """Go back to a moment. The record goes back too if the snapshot was taken here."""
+        engine, state, own = self.engine, snapshot.state, snapshot.own
         self.setup.network = snapshot.network
         self.setup.controls.overwrite(snapshot.controls)
         engine.load(state)
-        reel = snapshot.reel if snapshot.owner is owner else None
-        self.recorder.rewind(reel or Reel(state.tick, state.history[:, -1], ()))
+        if own and own.agenda is self.agenda:
+            self.recorder.rewind(own.reel)
+            self._journal = own.journal.branch(own.logged, state.tick)
+        else:
+            self.recorder.rewind(Reel(state.tick, state.history[:, -1], ()))
+            self._journal = Journal(self.setup, state)
+        self._planned = 0
         self.agenda.done, self._next_stop, self._computing = snapshot.events_done, 0, None
         pulsed = np.flatnonzero(snapshot.controls.pulse)
         self._pulsed = [Intervention("pulse", pulsed)] if pulsed.size else []
@@ -173,14 +277,33 @@ class Runner:
             self._next_stop = self.agenda.next_stop(self.setup)
         if tick >= self.recorder.stop:
             self.recorder.extend(self.engine)
+            self._consider_checkpoint(math.inf)
+        if len(self._journal.log) > self._most_logged and not len(self.recorder.selection.nodes):
+            self._forget_old_interventions()
 
-    def _converse(self, generators: Generators, engine: Engine) -> Iterator[None]:
+    def _advance_engine(self, engine: Engine, ticks: int) -> None:
+        try:
+            engine.advance(ticks)
+        except RunError as error:
+            error.trace = self.as_trace(self.run())
+            raise
+
+    def _consider_checkpoint(self, seconds: float) -> None:
+        """With nothing recorded there are none, so that memory does not grow with the ticks."""
+        if len(self.recorder.selection.nodes) and self._journal.wants_checkpoint(seconds):
+            self._journal.keep(self.engine.state())
+
+    def _forget_old_interventions(self) -> None:
+        if len(self._journal.log) > self._most_logged:
+            self._journal = Journal(self.setup, self.engine.state())
+
+    def _converse(self, generators: Answerer, engine: Engine) -> Iterator[None]:
         postponed = self._postponed = []
         try:
             yield from generators.tick(engine)
             self._finish(engine)
         except RunError as error:
-            error.trace = self.recorder.trace(engine)
+            error.trace = self.as_trace(self.run())
             raise
         finally:
             self._postponed = None
@@ -196,3 +319,7 @@ class Runner:
     def _end_pulses(self) -> None:
         while self._pulsed:
             self.setup.controls.pulse[self._pulsed.pop().nodes] = 0.0
+
+
+def _script(journal: Journal, logged: int, tick: int, agenda: Agenda, done: int) -> Script:
+    return journal.script(logged, tick, agenda.coming(done))

@@ -3,17 +3,17 @@
 from __future__ import annotations
 
 import math
+import os
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import simpy
 
-from flownet.engine.choice import ENGINES
-from flownet.engine.interrupts import deferred_interrupt
-from flownet.engine.state import Controls, Setup
-from flownet.errors import FlownetError, InputError, did_you_mean, quoted
+from flownet.engine.state import Controls, Setup, State
+from flownet.errors import InputError, quoted
 from flownet.limits import MOST_TICKS, MOST_TRIALS, require_memory
 from flownet.models.parameters import NUMBER, whole_number
 from flownet.network import Network, seeds
@@ -79,9 +79,6 @@ class Simulation:
     ) -> None:
         if not isinstance(network, Network):
             network = Network.from_graph(network, seed=seed)
-        if engine not in ENGINES:
-            remedy = did_you_mean(str(engine), ENGINES)
-            raise InputError(f"there is no engine {quoted(engine)}", remedy=remedy, key="engine")
         if env is not None and not isinstance(env, simpy.Environment):
             raise InputError(f"env must be a simpy.Environment, not {quoted(env)}", key="env")
         self.dt = NUMBER.column("dt", dt, 1).item()
@@ -90,13 +87,10 @@ class Simulation:
         self.seed = network.seed if seed is None else seeds.checked_seed(seed)
         self.trials = _checked_trials(trials, network)
         self._setup = Setup(network, self.seed, self.trials, Controls.of(network))
-        self._runner = Runner(
-            self._setup,
-            Selection(Record.of(record), network),
-            Agenda(events, network),
-            engine,
-            None if threads is None else whole_number("threads", threads, 1, 2**20),
-        )
+        selection, agenda = Selection(Record.of(record), network), Agenda(events, network)
+        state = State.before_tick_zero(network, self.seed, self.trials)
+        self._runner = Runner(self._setup, state, selection, agenda, engine, threads)
+        self._runner.as_trace = Trace
         self._index = network.index
         self._is_guest = env is not None
         self._clock: Clock | None = None
@@ -127,12 +121,12 @@ class Simulation:
     @property
     def trace(self) -> Trace:
         """The record so far in a caller's environment, or else that of the latest run."""
-        return self._runner.recorder.trace(self._runner.engine)
+        return Trace(self._runner.run())
 
     @property
     def env(self) -> simpy.Environment:
         """The caller's environment, or else one of its own that `run` advances."""
-        return (self._clock or self._start_clock(simpy.Environment(self.tick * self.dt))).env
+        return (self._clock or self._start_own_clock()).env
 
     def __getitem__(self, choice: Any) -> Any:
         """The latest output of a node or a choice of nodes, by trial if there are several."""
@@ -143,31 +137,60 @@ class Simulation:
         outputs = outputs[:, self.network.select(choice) if node is None else node]
         return outputs[0] if self.trials == 1 else outputs
 
-    def run(self, ticks: int) -> Trace:
+    def run(
+        self,
+        ticks: int,
+        *,
+        to: str | os.PathLike[str] | None = None,
+        force: bool = False,
+        progress: Callable[[int], object] | None = None,
+        each: Callable[[Trace], object] | None = None,
+    ) -> Trace:
         """Compute that many more ticks and give their trace.
 
         After Ctrl-C or a `RunError`, `trace` holds the finished ticks and the run can go on.
+
+        Parameters
+        ----------
+        to, force
+            A Zarr folder to stream the trace to, so that memory stays flat and the run can be
+            resumed; and whether to replace a trace that is there.
+        progress, each
+            With ``to``: functions that are given the tick up to which all is safely stored, and
+            each piece of the trace.
         """
-        stop = self._plan(ticks)
-        with deferred_interrupt() as interrupts:
-            self._record_until(stop, interrupts)
-        return self.trace
+        runner, stop = self._runner, self._plan(ticks)
+        if to is None:
+            if progress or each:
+                raise InputError("progress and each need to=…", remedy="In memory, use stream.")
+            runner.record_until(stop)
+            return self.trace
+        from flownet.simulation import stored, storing
+
+        path, see = Path(to), None if each is None else lambda run: each(Trace(run))
+        with (
+            runner.keeping_journal(),
+            stored.keeping(path),
+            storing.beginning(runner, stop, path, force) as archive,
+        ):
+            storing.stream(archive, runner, runner.pieces(stop), see, progress)
+        return stored.open_trace(path)
 
     def stream(self, ticks: int) -> Iterator[Trace]:
         """Like `run`, but as consecutive traces of about 50 ms, so that memory stays flat.
 
         The finished ticks are given before Ctrl-C or a `RunError` is raised.
         """
-        return self._pieces(self._plan(ticks))
+        return map(Trace, self._runner.pieces(self._plan(ticks)))
 
     def set_input(self, name: Any, value: Any) -> None:
         """Hold inputs at a value from the next tick on, until `release`."""
-        controls = self._setup.controls
         node = None if isinstance(name, list) else self._index.get(str(name))
         # A controller does this on every tick, so spare it the general checks.
-        is_plain = node is not None and isinstance(value, float | int) and abs(value) < 1e308
-        if is_plain and not math.isnan(controls.held[node]) and self._runner.is_between_ticks:
-            controls.held[node] = value
+        is_plain = isinstance(value, float | int) and abs(value) < 1e308
+        is_held = node is not None and not math.isnan(self._setup.controls.held[node])
+        if node is not None and is_plain and is_held and self._runner.is_between_ticks:
+            self._runner.hold_again(node, value)
         else:
             self._runner.intervene(interventions.hold(self.network, name, value))
 
@@ -198,7 +221,7 @@ class Simulation:
                 "a network with a generator neuron cannot be snapshotted",
                 remedy="Write the neuron with @flownet.neuron_model and declared state.",
             )
-        return self._runner.snapshot(self._runner.agenda)
+        return self._runner.snapshot()
 
     def restore(self, snapshot: Snapshot) -> None:
         """Go back to a snapshot of this network. A SimPy clock is not turned back."""
@@ -207,13 +230,13 @@ class Simulation:
             raise InputError("restore needs a snapshot of a simulation of this same Network")
         if (trials := len(snapshot.state.history)) != self.trials:
             raise InputError(f"the snapshot has {trials} trials, and the simulation {self.trials}")
-        self._runner.restore(snapshot, self._runner.agenda)
+        self._runner.restore(snapshot)
 
     def reset(self) -> None:
         """Go back to before tick 0, and forget every intervention."""
         if not self._runner.is_between_ticks:
             raise InputError("a simulation cannot be reset in the middle of a tick")
-        self._runner.restore(self._runner.origin, self._runner.agenda)
+        self._runner.restore(self._runner.origin)
         if self._runner.generators:
             self._runner.generators.stop()
             self._start_generators(self.env)
@@ -247,8 +270,12 @@ class Simulation:
             env.sync()
         self._start_clock(env)
 
+    def _start_own_clock(self) -> Clock:
+        return self._start_clock(simpy.Environment(self.tick * self.dt))
+
     def _start_clock(self, env: simpy.Environment) -> Clock:
         self._clock = Clock(env, self.dt, self._runner.tick)
+        self._runner.compute = self._step_until
         if self._has_generators:
             self._start_generators(env)
         return self._clock
@@ -265,36 +292,20 @@ class Simulation:
             )
         ticks = whole_number("ticks", ticks, 0, MOST_TICKS)
         stop = self._runner.expect(ticks).tick + ticks
-        if ticks and not self._runner.agenda.has_events and self._clock is None:
-            self._runner.agenda.require_data(self._setup, stop - 1)
+        if self._has_generators and self._clock is None:
+            self._start_own_clock()
+        self._runner.require_data(stop)
         return stop
 
-    def _record_until(self, stop: int, interrupts: list[int]) -> None:
-        runner = self._runner
+    def _step_until(self, stop: int, interrupts: Sequence[int]) -> None:
+        runner, env = self._runner, self.env
         engine = runner.engine
-        runner.recorder.begin(engine, stop)
-        if self._clock is None and not self._has_generators:
-            runner.advance(stop, interrupts)
-            return
-        env, start, started = self.env, engine.tick, time.perf_counter()
+        start, started = engine.tick, time.perf_counter()
         while engine.tick < stop and not (interrupts and runner.is_between_ticks):
             env.step()
         while engine.tick == stop > start and env.peek() == env.now:  # those who waited for it
             env.step()
         runner.pace(engine.tick - start, time.perf_counter() - started)
-
-    def _pieces(self, stop: int) -> Iterator[Trace]:
-        runner = self._runner
-        while (start := self.tick) < stop:
-            length = min(stop - start, runner.slice, runner.recorder.ticks_within())
-            try:
-                with deferred_interrupt() as interrupts:
-                    self._record_until(start + length, interrupts)
-            except (KeyboardInterrupt, FlownetError):
-                if self.tick > start:
-                    yield self.trace
-                raise
-            yield self.trace
 
 
 def _checked_trials(trials: int | None, network: Network) -> int:

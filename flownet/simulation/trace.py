@@ -2,27 +2,37 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
+import copy
+import math
+import os
+from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from flownet.errors import UnknownNameError, did_you_mean, quoted
-from flownet.models.parameters import Floats
+from flownet.errors import InputError, UnknownNameError, did_you_mean, quoted
+from flownet.models.parameters import Floats, whole_number
 from flownet.network import Network
 from flownet.network.names import Indices
-from flownet.store.memory import Recording
-from flownet.store.record import Selection
+from flownet.simulation import replay, why
+from flownet.simulation.agenda import Event
+from flownet.simulation.run import Run, recorded_ticks
+from flownet.store.record import Record
 
 if TYPE_CHECKING:
+    import networkx as nx
     import pandas as pd
     import xarray as xr
+    from matplotlib.axes import Axes
+
+_PIECE_VALUES = 2**21
 
 
 class Trace:
-    """The recorded ticks of a run.
+    """The recorded ticks of a run, in memory or on disk, and the means to compute any other.
 
     Arrays are float64 and have a leading trial axis only if there are several trials.
     ``trace["y"]`` is one node's output by tick, ``trace["res"]`` a group's by tick and member,
@@ -30,32 +40,40 @@ class Trace:
 
     Attributes
     ----------
-    network, seed, trials
-        What was run.
+    seed, trials
+        What was run. After `select` with a trial, `trial` is that one and ``trials`` is 1.
     span
         The ticks that were computed, recorded or not.
+    planned
+        The tick at which the run was meant to stop.
     initial, final
         The outputs of all nodes, recorded or not, just before and at the end of `span`.
     """
 
     def __init__(
         self,
-        network: Network,
-        seed: int,
-        span: range,
-        selection: Selection,
-        recording: Recording,
-        initial: Floats,
-        final: Floats,
+        run: Run,
+        nodes: Indices | None = None,
+        ticks: range | None = None,
+        trial: int | None = None,
     ) -> None:
-        self.network, self.seed, self.span, self.trials = network, seed, span, len(final)
-        self._selection, self._recording = selection, recording
-        self.initial, self.final = self._squeezed(initial), self._squeezed(final)
+        self._run, self._chosen_nodes, self._chosen_ticks, self.trial = run, nodes, ticks, trial
+        self._trials = slice(None) if trial is None else slice(trial, trial + 1)
+        self.seed, self.span, self.planned = run.seed, run.span, run.planned
+        self.trials = len(run.final) if trial is None else 1
+        self.initial = self._squeezed(run.initial[self._trials])
+        self.final = self._squeezed(run.final[self._trials])
 
     def __repr__(self) -> str:
-        trials = f" × {self.trials:,} trials" if self.trials > 1 else ""
-        recorded = f"{len(self._selection.nodes):,} of {self.network.size:,} nodes recorded"
-        return f"<Trace: {len(self.span):,} ticks{trials}; {recorded}; seed {self.seed}>"
+        planned = f" of {self.planned - self.span.start:,}" * (self.planned > self.span.stop)
+        trials = f" × {self.trials:,} trials" * (self.trials > 1)
+        recorded = f"{len(self._nodes):,} of {self.network.size:,} nodes recorded"
+        return f"<Trace: {len(self.span):,}{planned} ticks{trials}; {recorded}; seed {self.seed}>"
+
+    def _repr_html_(self) -> str:
+        from flownet.view.notebook import trace_html
+
+        return trace_html(self)
 
     def __getitem__(self, choice: Any) -> Floats:
         return self.values("output", choice)
@@ -66,20 +84,40 @@ class Trace:
     def __iter__(self) -> Iterator[str]:
         return iter(self.names)
 
+    @property
+    def network(self) -> Network:
+        """The network, with its parameters as they were at the end."""
+        return self._run.network
+
+    @property
+    def tick_range(self) -> range:
+        """The recorded ticks."""
+        return recorded_ticks(self._run) if self._chosen_ticks is None else self._chosen_ticks
+
     @cached_property
     def ticks(self) -> NDArray[np.int64]:
-        """The recorded ticks."""
-        return self._recording.ticks
+        """The recorded ticks as an array."""
+        return np.arange(self.tick_range.start, self.tick_range.stop, self.tick_range.step)
 
     @cached_property
     def names(self) -> tuple[str, ...]:
         """The recorded nodes' names."""
-        return tuple(map(self.network.names.__getitem__, self._selection.nodes.tolist()))
+        return tuple(map(self.network.names.__getitem__, self._nodes.tolist()))
+
+    @property
+    def variable_names(self) -> tuple[str, ...]:
+        """The recorded variables' names."""
+        return tuple(self._run.selection.holders)
+
+    @property
+    def interventions(self) -> Sequence[Event]:
+        """Each intervention up to the end of the run, with the tick before which it acted."""
+        return [event for event in self._run.script.events if event[0] < self.span.stop]
 
     @property
     def nbytes(self) -> int:
-        """The memory of the record, in which an output that is only −1, 0 or 1 takes a byte."""
-        return self._recording.nbytes
+        """The size of the whole record. An output that is only −1, 0 or 1 takes at most a byte."""
+        return self._run.nbytes
 
     @cached_property
     def output(self) -> Floats:
@@ -89,34 +127,59 @@ class Trace:
     @property
     def variables(self) -> Mapping[str, Floats]:
         """Each recorded variable as ``[(trial,) tick, node]``."""
-        return {variable: self.values(variable) for variable in self._selection.holders}
+        return {variable: self.values(variable) for variable in self.variable_names}
 
     def values(self, variable: str, choice: Any = None) -> Floats:
         """A recorded variable of the chosen nodes (default: all that were recorded).
 
         It is NaN for a node that has no such variable, such as an input's net input.
         """
-        if variable not in self._selection.holders:
-            raise UnknownNameError(
-                f"{quoted(variable)} was not recorded",
-                remedy=f"{did_you_mean(variable, self._selection.holders)} "
-                'To record more, pass record={"variables": […]}.',
-            )
-        nodes = self._selection.nodes if choice is None else self._recorded(choice)
-        values = self._squeezed(self._recording.read(variable, nodes))
+        values = self._squeezed(self.by_trial(variable, choice))
         is_one = choice is not None and not isinstance(choice, list)
         return values[..., 0] if is_one and str(choice) in self.network.index else values
 
+    def by_trial(self, variable: str = "output", choice: Any = None) -> Floats:
+        """Like `values`, but always as ``[trial, tick, node]``."""
+        if variable not in self.variable_names:
+            raise UnknownNameError(
+                f"{quoted(variable)} was not recorded",
+                remedy=f"{did_you_mean(variable, self.variable_names)} "
+                'For more, pass record={"variables": […]} to the run or to trace.replay.',
+            )
+        nodes = self._nodes if choice is None else self._recorded(choice)
+        return self._run.read(variable, nodes, self.tick_range, self._trials)
+
+    def select(
+        self, nodes: Any = None, ticks: range | slice | None = None, trial: int | None = None
+    ) -> Trace:
+        """The record of some nodes, of those ticks that lie in a range, or of one trial.
+
+        Nothing is read or copied, and `span`, `initial` and `final` stay those of the whole run.
+        """
+        return Trace(
+            self._run,
+            self._chosen_nodes if nodes is None else self._recorded(nodes),
+            self._chosen_ticks if ticks is None else _common_ticks(self.tick_range, ticks),
+            self.trial if trial is None else self._checked_trial(trial),
+        )
+
+    def pieces(self) -> Iterator[Trace]:
+        """Consecutive selections of the ticks, each small enough to read at once."""
+        per_tick = self.trials * len(self._nodes) * len(self.variable_names)
+        step, ticks = max(1, _PIECE_VALUES // max(1, per_tick)), self.tick_range
+        for first in range(0, len(ticks), step):
+            yield Trace(self._run, self._chosen_nodes, ticks[first : first + step], self.trial)
+
     def to_xarray(self) -> xr.Dataset:
-        """A Dataset with each variable over (``trial``,) ``tick`` and ``node``."""
+        """A Dataset in memory, with each variable over (``trial``,) ``tick`` and ``node``."""
         import xarray as xr
 
         axes: dict[str, Any] = {"trial": np.arange(self.trials)} if self.trials > 1 else {}
         axes |= {"tick": self.ticks, "node": np.array(self.names, object)}
-        nodes, across = self._selection.nodes, [axis for axis in axes if axis != "tick"]
+        across = [axis for axis in axes if axis != "tick"]
         arrays = {name: (list(axes), values) for name, values in self.variables.items()}
-        arrays["initial"] = (across, self.initial[..., nodes])
-        arrays["final"] = (across, self.final[..., nodes])
+        arrays["initial"] = (across, self.initial[..., self._nodes])
+        arrays["final"] = (across, self.final[..., self._nodes])
         return xr.Dataset(arrays, axes, {"seed": self.seed})
 
     def to_pandas(self, variable: str = "output") -> pd.DataFrame:
@@ -129,19 +192,123 @@ class Trace:
         values = self.values(variable).reshape(len(rows), len(self.names))
         return pd.DataFrame(values, rows, pd.Index(self.names, name="node"))
 
+    def save(self, path: str | os.PathLike[str], *, force: bool = False) -> None:
+        """Store the run as a Zarr folder for `open_trace`. ``force`` replaces a stored trace."""
+        from flownet.simulation.storing import save
+
+        if self.trial is not None or self.tick_range != recorded_ticks(self._run):
+            raise InputError(
+                "a stored trace has all its trials and ticks, since it can be resumed",
+                remedy="Select only nodes, or save to_xarray() yourself.",
+            )
+        selection = copy.copy(self._run.selection).narrow_to(self._nodes)
+        save(self._run, selection, (piece.tick_range for piece in self.pieces()), Path(path), force)
+
+    def replay(self, record: Any = None, *, stop: int | None = None) -> Trace:
+        """The same run with another ``record``, computed again from its start to ``stop``."""
+        stop = self.span.stop if stop is None else stop
+        stop = whole_number("stop", stop, self.span.start, self.span.stop)
+        return Trace(replay.replay(self._run, Record.of(record), stop)[1], trial=self.trial)
+
+    def why(
+        self, node: Any, tick: int, depth: int = 1, trial: int | None = None
+    ) -> why.Explanation:
+        """Explain one output term by term, recorded or not, by replaying up to it.
+
+        With a ``depth`` above 1, the decisive terms are explained in turn, or else the largest.
+
+        >>> import flownet
+        >>> flownet.run("feedback").why("y", 2)
+        <Explanation: y(2) = 0.125; net input 0.125; decisive: y(1)>
+        """
+        nodes = self.network.select(node)
+        if len(nodes) != 1:
+            cause = f"{quoted(node)} is {len(nodes):,} nodes, and why explains one"
+            raise InputError(cause, remedy="Give one node's name.")
+        depth = whole_number("depth", depth, 1, why.MOST_DEPTH)
+        moment = (self._checked_tick(tick), depth, self._checked_trial(trial))
+        return why.explain(self._run, int(nodes[0]), *moment)
+
+    def network_at(self, tick: int) -> Network:
+        """The network with the parameters that it had at a tick."""
+        return self._run.script.setup_at(self._checked_tick(tick)).network
+
+    def graph_at(self, tick: int, trial: int | None = None) -> nx.DiGraph:
+        """The networkx graph at a tick, found by replaying up to it.
+
+        Nodes have their ``output``, and neurons their ``net_input``. Edges have the ``signal`` that
+        they deliver at that tick: the weight times the output that arrives.
+        """
+        tick, trial, network = self._checked_tick(tick), self._checked_trial(trial), self.network
+        everyone = np.arange(network.size)
+        moments = replay.Moments(self._run, everyone, tick, tick + 1, trial)
+        arrivals = replay.arrival_ticks(network, self.seed, trial, tick, slice(None))
+        signals = network.edges.weight * moments.outputs(network.edges.source, arrivals) + 0.0
+        graph = moments.setup(tick).network.to_graph(signal=signals)
+        graph.graph.update(tick=tick, trial=trial)
+        for node, attributes in enumerate(graph.nodes.values()):
+            attributes["output"] = moments.value("output", node, tick)
+            if not network.is_input[node]:
+                attributes["net_input"] = moments.value("net_input", node, tick)
+        return graph
+
+    def plot(self, kind: str | None = None, **options: Any) -> Axes:
+        """Draw ``"lines"``, a ``"raster"``, a ``"phase"`` portrait or the ``"graph"`` at a tick.
+
+        See `flownet.view.figures.plot_trace` for the options, which include ``ax``.
+        """
+        from flownet.view.figures import plot_trace
+
+        return plot_trace(self, kind, **options)
+
+    @property
+    def _nodes(self) -> Indices:
+        return self._run.selection.nodes if self._chosen_nodes is None else self._chosen_nodes
+
     def _recorded(self, choice: Any) -> Indices:
         nodes = self.network.select(choice)
         for node in nodes[~self._is_recorded[nodes]][:1]:
             raise UnknownNameError(
                 f"the node {quoted(self.network.names[node])} was not recorded",
-                remedy="Add it to record. Its last output is in trace.final.",
+                remedy="Add it to record, or use trace.replay. Its last output is in trace.final.",
             )
         return nodes
 
     @cached_property
     def _is_recorded(self) -> NDArray[np.bool_]:
-        return np.isin(np.arange(self.network.size), self._selection.nodes)
+        return np.isin(np.arange(self.network.size), self._nodes)
+
+    def _checked_tick(self, tick: int) -> int:
+        if not self.span:
+            raise InputError("the trace has no ticks", remedy="Run at least one.")
+        return whole_number("the tick", tick, self.span.start, self.span.stop - 1)
+
+    def _checked_trial(self, trial: int | None) -> int:
+        if trial is None:
+            return self.trial or 0
+        return whole_number("the trial", trial, 0, len(self._run.final) - 1)
 
     def _squeezed(self, array: Floats) -> Floats:
         first: Floats = array[0]
         return first if self.trials == 1 else array
+
+
+def _common_ticks(recorded: range, wanted: range | slice) -> range:
+    """The recorded ticks that are among the wanted ones.
+
+    >>> _common_ticks(range(1, 100, 4), slice(10, 50, 3))
+    range(13, 50, 12)
+    """
+    if not isinstance(wanted, range | slice):
+        raise InputError(f"ticks must be a range or a slice, not {quoted(wanted)}", key="ticks")
+    start = (
+        recorded.start if wanted.start is None else whole_number("ticks", wanted.start, 0, 2**63)
+    )
+    stop = recorded.stop if wanted.stop is None else whole_number("ticks", wanted.stop, 0, 2**63)
+    every = whole_number("the step of ticks", wanted.step or 1, 1, 2**63)
+    step, stop = math.lcm(recorded.step, every), min(stop, recorded.stop)
+    later = recorded[max(0, -(-(start - recorded.start) // recorded.step)) :][
+        : step // recorded.step
+    ]
+    first = next((tick for tick in later if (tick - start) % every == 0), stop)
+    return range(first, max(first, stop), step)

@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
+import bisect
 from collections.abc import Sequence
 
 import numpy as np
-from numpy.typing import NDArray
 
 from flownet.engine.interface import Tape
 from flownet.limits import require_memory
@@ -30,45 +30,51 @@ class Recording:
         self._trials, self._size = trials, size
 
     @property
-    def ticks(self) -> NDArray[np.int64]:
-        """The recorded ticks."""
-        spans = [range(0), *(tape.ticks for tape in self._tapes)]
-        return np.concatenate([np.arange(span.start, span.stop, span.step) for span in spans])
-
-    @property
     def nbytes(self) -> int:
         """The memory that the recorded values take."""
         return sum(track.values.nbytes for tape in self._tapes for track in tape.tracks)
 
-    def read(self, variable: str, nodes: Indices) -> Floats:
+    def read(self, variable: str, nodes: Indices, ticks: range, trials: slice) -> Floats:
         """``[trial, tick, node]`` as float64, with NaN where a node has no such variable."""
-        for track in self._tapes[0].tracks if len(self._tapes) == 1 else ():
-            is_whole = track.variable == variable and np.array_equal(track.nodes, nodes)
-            if is_whole and track.values.dtype == np.float64:
-                return track.values
-        shape = (self._trials, sum(len(tape.ticks) for tape in self._tapes), len(nodes))
+        parts = [
+            (track, *rows)
+            for tape in self._tapes
+            if (rows := _rows(tape, ticks))
+            for track in tape.tracks
+            if track.variable == variable
+        ]
+        for track, source, _ in parts if len(parts) == 1 else ():
+            if track.values.dtype == np.float64 and np.array_equal(track.nodes, nodes):
+                return track.values[trials, source]
+        shape = (len(range(self._trials)[trials]), len(ticks), len(nodes))
         require_memory(
             8.0 * shape[0] * shape[1] * shape[2],
             f"the whole of {variable} as floats",
-            'Take some nodes at a time, as in trace["a"].',
+            'Take some nodes at a time, as in trace["a"], or go through trace.pieces().',
         )
         values = np.full(shape, np.nan)
         column = np.full(self._size, -1)
         column[nodes] = np.arange(len(nodes))
-        row = 0
-        for tape in self._tapes:
-            rows = values[:, row : row + len(tape.ticks)]
-            for track in tape.tracks:
-                if track.variable == variable:
-                    wanted = np.flatnonzero(column[track.nodes] >= 0)
-                    places = _as_slice(column[track.nodes[wanted]])
-                    rows[..., places] = track.values[..., _as_slice(wanted)]
-            row += len(tape.ticks)
+        for track, source, target in parts:
+            wanted = np.flatnonzero(column[track.nodes] >= 0)
+            places = as_slice(column[track.nodes[wanted]])
+            values[:, target, places] = track.values[trials, source, as_slice(wanted)]
         return values
 
 
-def _as_slice(indices: Indices) -> Indices | slice:
+def _rows(tape: Tape, ticks: range) -> tuple[slice, slice] | None:
+    """The rows of a tape that hold some of the recorded ``ticks``, and their places among those."""
+    first, stop = (bisect.bisect_left(ticks, end) for end in (tape.ticks.start, tape.ticks.stop))
+    if not (held := ticks[first:stop]):
+        return None
+    step = max(1, held.step // tape.ticks.step)
+    return slice(tape.ticks.index(held[0]), tape.ticks.index(held[-1]) + 1, step), slice(
+        first, stop
+    )
+
+
+def as_slice(indices: Indices) -> Indices | slice:
     """Consecutive indices as a slice, which NumPy copies several times as fast."""
     if len(indices) and (np.diff(indices) == 1).all():
-        return slice(indices[0], indices[-1] + 1)
+        return slice(int(indices[0]), int(indices[-1]) + 1)
     return indices

@@ -83,6 +83,12 @@ class Selection:
                 )
             self.holders[variable] = self.nodes[owners[variable][self.nodes]]
 
+    def narrow_to(self, nodes: Indices) -> Selection:
+        """Keep only some of the nodes, in their order."""
+        self.nodes = nodes
+        self.holders = {name: nodes[np.isin(nodes, own)] for name, own in self.holders.items()}
+        return self
+
     def ticks_in(self, start: int, stop: int) -> range:
         """The recorded ticks from ``start`` up to ``stop``."""
         first = max(self.start, start + (self.start - start) % self.every)

@@ -1,0 +1,181 @@
+"""Computing part of a run again, from the nearest checkpoint."""
+
+from __future__ import annotations
+
+import bisect
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+
+from flownet.engine.interface import Engine
+from flownet.engine.state import Setup, State
+from flownet.errors import InputError, quoted
+from flownet.network import Network
+from flownet.network.edges import Ints
+from flownet.network.nodes import generator_nodes
+from flownet.network.schedule import edge_lags
+from flownet.numerics import random
+from flownet.simulation.agenda import Agenda
+from flownet.simulation.run import Run, recorded_ticks
+from flownet.simulation.runner import Runner
+from flownet.store.record import Record, Selection
+
+
+def runner_at(
+    run: Run, tick: int, ticks: int, engine: str = "auto", threads: int | None = None
+) -> Runner:
+    """A runner just before ``tick`` that is ready for more ``ticks``, and records nothing."""
+    script = run.script
+    place = bisect.bisect_right(script.checkpoint_ticks, tick) - 1
+    if place < 0:
+        raise InputError(
+            f"tick {tick:,} cannot be replayed: only the interventions and states from tick "
+            f"{script.checkpoint_ticks[0]:,} on are kept",
+            remedy="Record at least one node, and they are kept for the whole run.",
+        )
+    for model in (population.model for population in script.network.populations):
+        if model.is_missing and not model.is_process:
+            raise InputError(
+                f"the run cannot be replayed without its model {quoted(model.name)}",
+                remedy="Define it as it was before opening the trace, or pass --plugin models.py.",
+            )
+    state = script.checkpoint(place)
+    setup = script.setup_at(state.tick - 1)
+    setup.controls.pulse[:] = 0.0
+    coming = (event for event in script.events if event[0] >= state.tick)
+    nothing = Selection(Record([]), setup.network)
+    runner = Runner(setup, state, nothing, Agenda(coming, setup.network), engine, threads)
+    if len(generator_nodes(setup.network.populations)):
+        runner.generators = _Playback(run, range(state.tick, tick + ticks))
+    runner.expect(tick + ticks - state.tick)
+    runner.record_until(tick)
+    return runner
+
+
+def replay(run: Run, record: Record, stop: int) -> tuple[State, Run]:
+    """The ticks from ``record.start`` up to ``stop`` with another record, and the state before."""
+    selection = Selection(record, run.network)
+    start = min(max(selection.start, run.span.start), stop)
+    runner = runner_at(run, start, stop - start)
+    before = runner.engine.state()
+    runner.recorder.selection = selection
+    runner.record_until(stop)
+    again = runner.run()
+    again.script = run.script
+    return before, again
+
+
+def first_disagreement(run: Run, again: Run) -> str:
+    """Where a replay's outputs differ from the record, in words, or nothing if they do not."""
+    has_output = "output" in run.selection.holders and "output" in again.selection.holders
+    nodes = np.intersect1d(run.selection.nodes, again.selection.nodes)
+    ticks = run.selection.ticks_in(again.span.start, again.span.stop)
+    compared: list[tuple[Any, ...]] = []
+    if has_output and ticks:
+        pair = (source.read("output", nodes, ticks, slice(None)) for source in (run, again))
+        compared.append((ticks, nodes, *pair))
+    if again.span.stop == run.span.stop:
+        last, everyone = range(run.span.stop - 1, run.span.stop), np.arange(run.network.size)
+        compared.append((last, everyone, run.final[:, None], again.final[:, None]))
+    for ticks, nodes, recorded, replayed in compared:
+        for row, column, trial in np.argwhere((recorded != replayed).transpose(1, 2, 0))[:1]:
+            was, now = recorded.item(trial, row, column), replayed.item(trial, row, column)
+            return (
+                f"the replay disagrees with the record: {quoted(run.network.names[nodes[column]])} "
+                f"at tick {ticks[row]}, trial {trial}, was {was!r} and is now {now!r}"
+            )
+    return ""
+
+
+def arrival_ticks(network: Network, seed: int, trial: int, tick: int, edges: Ints | slice) -> Ints:
+    """For some edges, the tick whose output each carries at ``tick``."""
+    source, delay = network.edges.source[edges], network.edges.delay[edges]
+    places = np.arange(*edges.indices(len(network.edges))) if isinstance(edges, slice) else edges
+    target = network.edges.starts.searchsorted(places, side="right") - 1
+    lags = edge_lags(network.update, network.is_input, source, target, delay).astype(np.int64)
+    if network.update == "random":
+        nodes, place = np.unique([source, target], return_inverse=True)
+        key = random.stream_key(seed, random.Purpose.TURN)
+        turns = random.fractions(key, network.fingerprints(nodes), trial, tick)[0][place]
+        is_earlier = (turns[0] < turns[1]) | (turns[0] == turns[1]) & (source < target)
+        lags = np.where(is_earlier, lags, delay)
+    arrivals: Ints = tick - lags.astype(np.int64)
+    return arrivals
+
+
+class Moments:
+    """Some nodes' variables in the ticks ``start … stop-1`` of one trial, found by replaying.
+
+    Attributes
+    ----------
+    disagreement
+        How the replay differs from the record, if it does.
+    """
+
+    def __init__(self, run: Run, nodes: Ints, start: int, stop: int, trial: int) -> None:
+        self._run, self._trial, self._start = run, trial, start
+        network = run.network
+        hidden = (name for population in network.populations for name in population.model.state)
+        variables = list(dict.fromkeys(["output", "net_input", *hidden]))
+        names = [network.names[node] for node in nodes.tolist()]
+        self._before, again = replay(run, Record(names, 1, start, variables), stop)
+        self.disagreement = first_disagreement(run, again)
+        self._column = np.full(network.size, -1)
+        self._column[nodes] = np.arange(len(nodes))
+        chosen = (nodes, range(start, stop), slice(trial, trial + 1))
+        self._values = {name: again.read(name, *chosen)[0] for name in variables}
+        self._setups: dict[int, Setup] = {}
+
+    def outputs(self, nodes: Ints, ticks: Ints) -> Ints:
+        """Each node's output at its tick, which may be up to the longest delay before ``start``."""
+        rows = ticks - self._start
+        earlier = self._before.history[self._trial, np.minimum(rows, -1), nodes]
+        later = self._values["output"][rows.clip(0), self._column[nodes]]
+        outputs: Ints = np.where(rows < 0, earlier, later)
+        return outputs
+
+    def value(self, variable: str, node: int, tick: int) -> float:
+        """A variable at a tick. Hidden state is also known for the tick before ``start``."""
+        if tick >= self._start:
+            return float(self._values[variable][tick - self._start, self._column[node]])
+        number, place = self._run.network.locate(node)
+        row = list(self._run.network.populations[number].model.state).index(variable)
+        return float(self._before.hidden[number][self._trial, row, place])
+
+    def setup(self, tick: int) -> Setup:
+        """The parameters and controls of a tick."""
+        if tick not in self._setups:
+            self._setups[tick] = self._run.script.setup_at(tick)
+        return self._setups[tick]
+
+
+class _Playback:
+    """Stands in for generator neurons, which cannot be run again, with their recorded outputs."""
+
+    def __init__(self, run: Run, ticks: range) -> None:
+        nodes, recorded = generator_nodes(run.network.populations), recorded_ticks(run)
+        kept = run.selection.holders.get("output", nodes[:0])
+        is_covered = (
+            recorded.step == 1 and recorded.start <= ticks.start <= ticks.stop <= recorded.stop
+        )
+        if not (is_covered and np.isin(nodes, kept).all()):
+            raise InputError(
+                "generator neurons can be replayed only where their outputs are recorded",
+                remedy="Record them at every tick, in one run from tick 0.",
+            )
+        self._first, self._column = ticks.start, {k: at for at, k in enumerate(nodes.tolist())}
+        self._outputs = run.read("output", nodes, ticks, slice(None))
+
+    def tick(self, engine: Engine) -> Iterator[None]:
+        row, conversation = engine.tick - self._first, engine.converse()
+        try:
+            question = next(conversation)
+            while True:
+                output = self._outputs.item(question.trial, row, self._column[question.node])
+                question = conversation.send(output)
+        except StopIteration:
+            return iter(())
+
+    def stop(self) -> None:
+        """There is nothing to end."""

@@ -1,0 +1,225 @@
+"""Writing a run to disk so that, whenever it is cut off, what counts as finished is whole.
+
+Data goes first, and the header that counts it goes last, in one atomic step.
+"""
+
+from __future__ import annotations
+
+import secrets
+import time
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from flownet.engine.interrupts import deferred_interrupt
+from flownet.engine.state import UNIT, State
+from flownet.errors import FlownetError, InputError
+from flownet.simulation import interventions
+from flownet.simulation.agenda import Event
+from flownet.simulation.run import Run, recorded_ticks
+from flownet.simulation.runner import Runner
+from flownet.store import folder, networks
+from flownet.store.archive import Archive
+from flownet.store.folder import INNER
+from flownet.store.record import Selection
+
+Progress = Callable[[int], object]
+
+SECONDS_BETWEEN_COMMITS = 0.5
+_CHECKPOINT_BYTES_PER_SECOND = (
+    4e6  # a large state is stored less often, unless the record dwarfs it
+)
+
+
+class Writer:
+    """Adds to an archive. The record is kept back until it fills whole chunks, or is committed."""
+
+    def __init__(self, archive: Archive, selection: Selection) -> None:
+        self.archive, self._selection = archive, selection
+        header = archive.header
+        self._ticks = selection.ticks_in(header["first_tick"], 2**62)
+        self._written = len(selection.ticks_in(header["first_tick"], header["finished"]))
+        self._checkpoints = header["checkpoints"]
+        shape = (header["trials"], archive.stripe_rows, len(selection.nodes))
+        self._stripes = {variable: np.empty(shape) for variable in selection.holders}
+        self._held = 0
+
+    def add(self, run: Run, ticks: range) -> None:
+        """Take the next recorded ticks."""
+        values = {v: run.read(v, self._selection.nodes, ticks, slice(None)) for v in self._stripes}
+        stripe, done = self.archive.stripe_rows, 0
+        while done < len(ticks):
+            count = min(len(ticks) - done, stripe - (self._written + self._held) % stripe)
+            for variable, rows in self._stripes.items():
+                rows[:, self._held : self._held + count] = values[variable][:, done : done + count]
+            self._held, done = self._held + count, done + count
+            if (self._written + self._held) % stripe == 0:
+                self._flush()
+
+    def add_checkpoint(self, state: State) -> None:
+        """Store a state."""
+        self.archive.write_row("checkpoints", self._checkpoints, state.flattened())
+        self.archive.write_row("checkpoint_ticks", self._checkpoints, np.array([state.tick]))
+        self._checkpoints += 1
+
+    def commit(self, run: Run, events: Sequence[Event] | None = None, **changes: Any) -> None:
+        """Count everything up to the end of this run as finished."""
+        archive = self.archive
+        self._flush()
+        # Two rows take turns, so that the one that counts is never being written.
+        changes["final_row"] = 3 - archive.header["final_row"]
+        archive.write_row("outputs", changes["final_row"], run.final.ravel())
+        if events is not None:
+            changes["events"] = f"events_{secrets.token_hex(4)}"
+            written = [
+                {"tick": at, **part}
+                for at, e in events
+                for part in interventions.written(e, run.network)
+            ]
+            archive.put(f"{INNER}/{changes['events']}", networks.json_array(written))
+        archive.publish(finished=run.span.stop, checkpoints=self._checkpoints, **changes)
+
+    def _flush(self) -> None:
+        ticks = self._ticks[self._written : self._written + self._held]
+        held = {variable: rows[:, : self._held] for variable, rows in self._stripes.items()}
+        self.archive.write_rows(self._written, ticks, held)
+        self._written, self._held = self._written + self._held, 0
+
+
+def save(run: Run, selection: Selection, pieces: Iterable[range], path: Path, force: bool) -> None:
+    """Store a whole run. What was at ``path`` stays until that has succeeded."""
+    script = run.script
+    with _writing(path, None), folder.replacing(path, force) as draft:
+        writer = _start(draft, run, selection)
+        for ticks in pieces:
+            writer.add(run, ticks)
+        for place in range(len(script.checkpoint_ticks)):
+            writer.add_checkpoint(script.checkpoint(place))
+        writer.commit(run, script.events)
+
+
+@contextmanager
+def beginning(runner: Runner, stop: int, path: Path, force: bool) -> Iterator[Archive]:
+    """A new, locked trace of no ticks, which is to go from where the runner stands to ``stop``."""
+    folder.refuse_to_replace(path, force)
+    runner.record_until(runner.engine.tick)
+    run = runner.run()
+    run.planned = stop
+    with _writing(path, None), deferred_interrupt(), folder.replacing(path, force) as draft:
+        writer = _start(draft, run, run.selection)
+        writer.add_checkpoint(runner.engine.state())
+        writer.commit(run, run.script.events)
+    with appending(path) as archive:
+        if archive.header != writer.archive.header:  # another run has been quicker
+            raise folder.taken(path)
+        yield archive
+
+
+@contextmanager
+def appending(path: Path) -> Iterator[Archive]:
+    """A stored trace, locked for writing."""
+    folder.read_header(path)
+    with _writing(path, None), folder.sole_writer(path):
+        archive = Archive(path, folder.read_header(path), is_writable=True)
+        with _writing(path, archive):
+            yield archive
+
+
+def stream(
+    archive: Archive,
+    runner: Runner,
+    pieces: Iterator[Run],
+    each: Callable[[Run], object] | None,
+    progress: Progress | None,
+) -> None:
+    """Append a runner's pieces. Those that are finished are stored, whatever ends the run."""
+    writer, run = Writer(archive, runner.recorder.selection), None
+    committed = checkpointed = time.monotonic()
+    state_bytes, recorded_bytes = runner.origin.state.nbytes, 0
+    event_count = runner.event_count
+
+    def commit(run: Run, is_last: bool) -> None:
+        nonlocal committed, checkpointed, recorded_bytes, event_count
+        is_cheap = state_bytes < max(
+            recorded_bytes / 10, (time.monotonic() - checkpointed) * _CHECKPOINT_BYTES_PER_SECOND
+        )
+        if (is_last or is_cheap) and runner.engine.tick == run.span.stop:
+            writer.add_checkpoint(runner.engine.state())
+            checkpointed, recorded_bytes = time.monotonic(), 0
+        has_news, event_count = runner.event_count != event_count, runner.event_count
+        writer.commit(run, runner.run().script.events if has_news else None)
+        committed = time.monotonic()
+        if progress:
+            progress(run.span.stop)
+
+    try:
+        for piece in pieces:
+            with deferred_interrupt():
+                writer.add(piece, recorded_ticks(piece))
+                run, recorded_bytes = piece, recorded_bytes + piece.nbytes
+                if time.monotonic() > committed + SECONDS_BETWEEN_COMMITS:
+                    commit(run, is_last=False)
+                if each:
+                    each(piece)
+    except (KeyboardInterrupt, FlownetError):
+        if run:
+            with deferred_interrupt():
+                commit(run, is_last=True)
+        raise
+    if run:
+        with deferred_interrupt():
+            commit(run, is_last=True)
+
+
+def _start(path: Path, run: Run, selection: Selection) -> Writer:
+    network, trials = run.script.network, len(run.final)
+    header = {
+        "flownet_version": version("flownet-sim"),
+        "identity": secrets.token_hex(8),
+        "seed": run.seed,
+        "trials": trials,
+        "variables": list(selection.holders),
+        "record_start": selection.start,
+        "record_every": selection.every,
+        "first_tick": run.span.start,
+        "finished": run.span.start,
+        "planned": run.planned,
+        "checkpoints": 0,
+        "final_row": 2,
+    }
+    archive = Archive.start(path, header)
+    for name, values in networks.to_arrays(network).items():
+        archive.put(f"{INNER}/{name}", values)
+    archive.put(f"{INNER}/recorded", selection.nodes)
+    kinds = run.script.setup_at(run.span.start).output_kinds(run.initial)[selection.nodes]
+    archive.create_record(
+        np.array([network.names[node] for node in selection.nodes.tolist()], object),
+        len(selection.ticks_in(run.span.start, run.planned)),
+        is_binary=2 * int((kinds <= UNIT).sum()) > len(kinds),
+    )
+    archive.create_table("outputs", run.final.size)
+    archive.write_row("outputs", 0, run.initial.ravel())
+    archive.create_table("checkpoints", State.size_for(network, trials))
+    archive.create_table("checkpoint_ticks", 1)
+    return Writer(archive, selection)
+
+
+@contextmanager
+def _writing(path: Path, archive: Archive | None) -> Iterator[None]:
+    try:
+        yield
+    except BrokenPipeError:
+        raise
+    except OSError as error:
+        remedy = "Check that its folder exists, may be written to and has room."
+        if archive:
+            remedy = (
+                f"The ticks before {archive.header['finished']:,} are stored. "
+                "Make room, and go on with `flownet resume`."
+            )
+        cause = f"cannot write this trace: {error.strerror or error}"
+        raise InputError(cause, remedy=remedy, place=str(path)) from error

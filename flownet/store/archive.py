@@ -1,0 +1,168 @@
+"""A stored trace as Zarr arrays. The format is described in docs/traces.md."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import zarr
+from numpy.typing import NDArray
+from zarr.codecs import BloscCodec, Crc32cCodec
+
+from flownet.limits import require_memory
+from flownet.models.parameters import Floats
+from flownet.network.names import Indices
+from flownet.store import folder
+from flownet.store.folder import INNER
+from flownet.store.memory import as_slice
+
+_STRIPE_VALUES = 2**21  # in the chunks that hold the same ticks: what is written at once
+_CHUNKS_ACROSS = 16  # so that reading one node or trial reads only a part
+_FEWEST_CHUNK_VALUES = 2**15
+_FEWEST_CHUNK_TICKS = 1024
+
+
+class Archive:
+    """The arrays in a trace's folder. What counts as finished is only what `header` says.
+
+    A record is ``[trial, tick, node]`` here, and has no trial axis on disk if there is one trial.
+    """
+
+    def __init__(self, path: Path, header: dict[str, Any], *, is_writable: bool = False) -> None:
+        self.path, self.header, self._is_writable = path, header, is_writable
+        self._arrays: dict[str, Any] = {}
+
+    def array(self, name: str) -> Any:
+        """The Zarr array of that name."""
+        if name not in self._arrays:
+            array = zarr.open_array(self.path / name, mode="r+" if self._is_writable else "r")
+            self._arrays[name] = array.with_config({"write_empty_chunks": True})
+        return self._arrays[name]
+
+    def create(
+        self,
+        name: str,
+        shape: tuple[int, ...],
+        chunks: tuple[int, ...],
+        dtype: Any = np.float64,
+        axes: tuple[str, ...] | None = None,
+        is_binary: bool = False,
+    ) -> Any:
+        """A new array with a checksum on each chunk. Floats that were never written are NaN."""
+        squeeze = (
+            {"cname": "zstd", "shuffle": "bitshuffle"}
+            if is_binary
+            else {"cname": "lz4", "shuffle": "noshuffle"}
+        )
+        zarr.create_array(
+            self.path / name,
+            shape=shape,
+            chunks=tuple(max(1, size) for size in chunks),
+            dtype=dtype,
+            fill_value=np.nan if dtype is np.float64 else None,
+            compressors=[BloscCodec(clevel=1, **squeeze), Crc32cCodec()],  # type: ignore[arg-type]
+            dimension_names=axes,
+        )
+        return self.array(name)
+
+    def put(self, name: str, values: NDArray[Any], axis: str | None = None) -> None:
+        """Store a whole array of one dimension."""
+        chunk, dtype = (
+            min(len(values), _STRIPE_VALUES),
+            str if values.dtype == object else values.dtype,
+        )
+        self.create(name, values.shape, (chunk,), dtype, (axis,) if axis else None)[:] = values
+
+    def get(self, name: str) -> NDArray[Any]:
+        """What `put` stored."""
+        array = self.array(name)
+        if array.size and array.nchunks_initialized != array.nchunks:
+            raise folder.damaged(self.path, f"a part of {name} is missing")
+        require_memory(array.nbytes, f"{name} of this trace", "Open it on a larger machine.")
+        return np.asarray(array[:])
+
+    def create_record(self, names: NDArray[Any], rows: int, is_binary: bool) -> None:
+        """Empty arrays for the variables and their coordinates, for about that many rows."""
+        trials, axes = self.header["trials"], ("trial", "tick", "node")
+        across = trials * max(1, len(names))
+        ticks = min(max(1, _STRIPE_VALUES // across), max(rows, _FEWEST_CHUNK_TICKS))
+        parts = min(_CHUNKS_ACROSS, max(1, ticks * across // _FEWEST_CHUNK_VALUES))
+        chunks = (
+            -(-trials // min(parts, trials)),
+            ticks,
+            -(-len(names) // max(1, parts // trials)),
+        )
+        skip = int(trials == 1)
+        for variable in self.header["variables"]:
+            shape, is_small = (trials, 0, len(names))[skip:], is_binary and variable == "output"
+            self.create(variable, shape, chunks[skip:], axes=axes[skip:], is_binary=is_small)
+        self.create("tick", (0,), (max(ticks, 2**16),), np.int64, ("tick",), is_binary=True)
+        self.put("node", names, "node")
+        if trials > 1:
+            self.put("trial", np.arange(trials), "trial")
+
+    @property
+    def stripe_rows(self) -> int:
+        """How many ticks a chunk of the record holds."""
+        return (
+            int(self.array(self.header["variables"][0]).chunks[-2])
+            if self.header["variables"]
+            else 1
+        )
+
+    def write_rows(self, first: int, ticks: range, values: Mapping[str, Floats]) -> None:
+        """Write from that row on, and end the record there."""
+        stop = first + len(ticks)
+        for name, rows in values.items():
+            array = self.array(name)
+            array.resize((*array.shape[:-2], stop, array.shape[-1]))
+            if rows.size:
+                array[..., first:stop, :] = rows if array.ndim == 3 else rows[0]
+        self.array("tick").resize((stop,))
+        self.array("tick")[first:stop] = np.arange(ticks.start, ticks.stop, ticks.step)
+
+    def read_rows(self, variable: str, trials: slice, rows: range, columns: Indices) -> Floats:
+        """Part of a recorded variable."""
+        array = self.array(variable)
+        count = len(range(self.header["trials"])[trials])
+        shape = (count, len(rows), len(columns))
+        require_memory(
+            8.0 * np.prod(shape, dtype=float), "that part of the trace", "Select less of it."
+        )
+        if not np.prod(shape):
+            return np.empty(shape)
+        wanted = (trials, slice(rows.start, rows[-1] + 1, rows.step), as_slice(columns))
+        return np.asarray(array.oindex[wanted[3 - array.ndim :]], np.float64).reshape(shape)
+
+    def write_row(self, name: str, row: int, values: NDArray[Any]) -> None:
+        """Write one row of a table in the inner group, which grows if need be."""
+        array = self.array(f"{INNER}/{name}")
+        if row >= array.shape[0]:
+            array.resize((row + 1, *array.shape[1:]))
+        array[row] = values
+
+    def read_row(self, name: str, row: int) -> Floats:
+        """What `write_row` wrote, if it was numbers."""
+        values = np.asarray(self.array(f"{INNER}/{name}")[row], np.float64)
+        if not np.isfinite(values).all():
+            raise folder.damaged(self.path, f"a part of {name} is missing")
+        return values
+
+    def create_table(self, name: str, width: int) -> None:
+        """A table for `write_row`."""
+        self.create(f"{INNER}/{name}", (0, width), (1, min(width, _STRIPE_VALUES)))
+
+    def publish(self, **changes: Any) -> None:
+        """Make all that has been written count."""
+        header = self.header | changes
+        coordinates = ["tick", "node", *["trial"] * (header["trials"] > 1)]
+        folder.write_header(self.path, header, [*header["variables"], *coordinates])
+        self.header = header
+
+    @staticmethod
+    def start(path: Path, header: dict[str, Any]) -> Archive:
+        """A new archive in an empty folder. It is no trace until it is published."""
+        zarr.create_group(path / INNER)
+        return Archive(path, {"flownet_format": folder.FORMAT, **header}, is_writable=True)

@@ -1,0 +1,148 @@
+"""A network as plain arrays and JSON, and back through the builder, which checks it all again."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from flownet.models import Distribution, Model, Parameter, neuron_models
+from flownet.models.distributions import RANDOM_INPUTS
+from flownet.models.parameters import CLAMP, Column, compact
+from flownet.models.signals import CONSTANT, SERIES, SINE
+from flownet.network import Network
+from flownet.network.builder import NetworkBuilder
+
+PARTS = ("description", "names", "starts", "source", "weight", "delay", "numbers")
+
+_SIGNALS = {**RANDOM_INPUTS, **{model.name: model for model in (CONSTANT, SERIES, SINE)}}
+
+
+def to_arrays(network: Network) -> dict[str, NDArray[Any]]:
+    """One array for each of `PARTS`. The description refers to ``numbers`` by start and shape."""
+    numbers, used = [], 0
+
+    def put(values: Any) -> list[Any]:
+        nonlocal used
+        numbers.append(np.ravel(values))
+        used += numbers[-1].size
+        return [used - numbers[-1].size, list(np.shape(values))]
+
+    def column(parameter: Parameter, values: Column) -> Any:
+        if parameter.is_object:
+            return None
+        values = compact(values)
+        return {"tables": [put(table) for table in values]} if parameter.is_table else put(values)
+
+    description = {
+        "update": network.update,
+        "seed": network.seed,
+        "was_drawn": network.was_drawn,
+        "populations": [
+            {
+                "model": p.model.name,
+                "kind": "input"
+                if p.model.is_input
+                else "process"
+                if p.model.is_process
+                else "formula",
+                "state": list(p.model.state),
+                "nodes": put(p.nodes),
+                "parameters": {n: column(p.model.parameters[n], v) for n, v in p.columns.items()},
+            }
+            for p in network.populations
+        ],
+        "initial": put(network.initial.values),
+        "drawn_initial": [
+            {"nodes": put(nodes), "kind": law.kind, "arguments": list(map(put, law.arguments))}
+            for nodes, law in network.initial.drawn
+        ],
+        "node_attributes": _with_text_keys(network.node_attributes),
+        "edge_attributes": _with_text_keys(network.edge_attributes),
+    }
+    edges = network.edges
+    return {
+        "description": json_array(description),
+        "names": json_array(network.names),
+        "starts": edges.starts,
+        "source": edges.source,
+        "weight": compact(edges.weight),
+        "delay": compact(edges.delay),
+        "numbers": np.concatenate(numbers, dtype=np.float64),
+    }
+
+
+def from_arrays(arrays: Mapping[str, NDArray[Any]]) -> Network:
+    """The network of `to_arrays`. Its nodes are their names."""
+    description, numbers = json.loads(arrays["description"].tobytes()), arrays["numbers"]
+
+    def take(place: list[Any]) -> Any:
+        start, shape = place
+        return numbers[start : start + int(np.prod(shape))].reshape(shape)
+
+    def value(parameter: Parameter, place: Any) -> Any:
+        if parameter.is_object:
+            return None
+        values = list(map(take, place["tables"])) if parameter.is_table else take(place)
+        values = [parameter.written(code) for code in values] if parameter.words else values
+        return values[0] if len(values) == 1 else values
+
+    builder = NetworkBuilder(seed=description["seed"], update=description["update"])
+    everyone = builder.declare(json.loads(arrays["names"].tobytes()))
+    builder.set_initial(everyone, take(description["initial"]))
+    members = [everyone[take(p["nodes"]).astype(np.intp)] for p in description["populations"]]
+    if not np.array_equal(np.sort(np.concatenate(members)), everyone):
+        raise ValueError("not every node has one model")
+    for population, nodes in zip(description["populations"], members, strict=True):
+        model, given = _model(population), population["parameters"]
+        builder.assign(nodes, model, {n: value(model.parameters[n], at) for n, at in given.items()})
+    for drawn in description["drawn_initial"]:
+        law = Distribution(drawn["kind"], tuple(take(at)[()] for at in drawn["arguments"]))
+        builder.set_initial(everyone[take(drawn["nodes"]).astype(np.intp)], law)
+    builder.was_drawn = description["was_drawn"]
+    builder.node_attributes = {int(k): v for k, v in description["node_attributes"].items()}
+    builder.edge_attributes = {int(k): v for k, v in description["edge_attributes"].items()}
+    target = np.repeat(everyone.astype(np.int32), np.diff(arrays["starts"]))
+    weight, delay = (a[0] if len(a) == 1 else a for a in (arrays["weight"], arrays["delay"]))
+    builder.add_edges(arrays["source"], target, weight, delay)
+    return builder.build()
+
+
+def json_array(value: Any) -> NDArray[np.uint8]:
+    """JSON as an array of bytes. What JSON has no form for becomes text."""
+    text = json.dumps(
+        value, default=lambda x: x.tolist() if hasattr(x, "tolist") else str(x), skipkeys=True
+    )
+    return np.frombuffer(text.encode(), np.uint8)
+
+
+def _with_text_keys(attributes: Mapping[int, Mapping[Any, Any]]) -> dict[int, dict[str, Any]]:
+    return {at: {str(key): value for key, value in own.items()} for at, own in attributes.items()}
+
+
+def _model(stored: Mapping[str, Any]) -> Model:
+    """The model of that name or, if it is a user's that is not defined as it was, a stand-in."""
+    if stored["kind"] == "input":
+        return _SIGNALS[stored["model"]]
+    model, is_process = neuron_models().get(stored["model"]), stored["kind"] == "process"
+    parameters = {
+        name: Parameter(0.0, is_object=place is None, is_table=isinstance(place, dict))
+        for name, place in stored["parameters"].items()
+    }
+
+    def traits(known: Mapping[str, Parameter]) -> dict[str, tuple[bool, bool]]:
+        return {name: (p.is_object, p.is_table) for name, p in known.items()}
+
+    shape = (stored["state"], traits(parameters), is_process)
+    if model and (list(model.state), traits(model.parameters), model.is_process) == shape:
+        return model
+    own = tuple(name for name in parameters if name not in ("bias", "noise", "clamp"))
+    return Model(
+        *(stored["model"], lambda: None, own, parameters | {"clamp": CLAMP}),  # type: ignore[arg-type]
+        dict.fromkeys(stored["state"], 0.0),
+        is_process=is_process,
+        is_missing=True,
+    )
