@@ -1,0 +1,213 @@
+"""Choosing what a diagram shows, and placing its nodes, arrows and labels."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from flownet.models.parameters import Floats
+from flownet.network import Network
+from flownet.network.names import Indices
+from flownet.view.diagram.arrows import Arrows, arrows_of, loop_height
+from flownet.view.diagram.layout import Layout, arrange, given_positions, sunflower
+from flownet.view.diagram.links import Links, between_groups, between_nodes
+from flownet.view.digest import evenly
+from flownet.view.grouping import by_group
+from flownet.view.subject import short_name
+from flownet.view.text import counted
+
+MOST_APART, MOST_NODES, MOST_LINKS = 499, 1024, 400
+MOST_NAMED, MOST_LABELLED = 40, 48
+
+_LARGEST_NODE, _LARGEST_GROUP = 22.0, 120.0
+_MOST_HUBS, _NAME_ROOM = 12, (70, 24)
+_LABEL_SPOTS = (0.5, 0.38, 0.62, 0.27, 0.73, 0.18)
+
+
+@dataclass(frozen=True)
+class Label:
+    """A text, with the sides of it that touch the point ``x``, ``y``."""
+
+    text: str
+    x: float
+    y: float
+    across: str = "center"
+    upward: str = "center"
+
+
+@dataclass(frozen=True)
+class Diagram:
+    """A network laid out on the canvas. Links join *units*: single nodes, or else groups.
+
+    Attributes
+    ----------
+    nodes, xy, radius
+        The nodes that are drawn, and their discs.
+    groups, group_xy, group_radius
+        Each group's members, as places in `nodes`, and its disc. Empty if nodes stand apart.
+    names, link_labels
+        Texts beside the units and on the links, where there is room.
+    key, notes
+        How to read the arrows, and what was left out.
+    """
+
+    nodes: Indices
+    xy: Floats
+    radius: Floats
+    groups: dict[str, Indices]
+    group_xy: Floats
+    group_radius: Floats
+    links: Links
+    arrows: Arrows
+    names: list[Label]
+    link_labels: list[Label]
+    key: str
+    notes: list[str]
+
+    @property
+    def holds_values(self) -> bool:
+        """Whether a number fits in each node."""
+        return bool(self.radius.min() >= 15)
+
+    @property
+    def name_size(self) -> int:
+        """The height of the names' letters."""
+        return 15 if self.holds_values or self.groups else 11
+
+    @property
+    def side(self) -> Floats:
+        """The side of the square that stands for a node if it is an input."""
+        return 1.7 * self.radius
+
+    @property
+    def rim(self) -> Floats:
+        """The width of each node's outline."""
+        return np.clip(self.radius / 14, 0.15, 1.4)
+
+    @property
+    def opacities(self) -> tuple[float, float]:
+        """Of a link at rest and with the strongest signal. Many links must be fainter."""
+        return (0.28, 1.0) if len(self.links) <= MOST_LABELLED else (0.1, 0.8)
+
+
+def diagram_of(network: Network, nodes: Indices) -> Diagram:
+    """The diagram of some of a network's nodes, by group if they are many."""
+    given = given_positions(network, nodes) if len(nodes) <= MOST_NODES else None
+    is_apart = len(nodes) <= MOST_APART or given is not None
+    diagram = _apart(network, nodes, given) if is_apart else _grouped(network, nodes)
+    if others := network.size - len(nodes):
+        diagram.notes.append(f"Left out: {counted(others, 'node')} not recorded or not chosen.")
+    return diagram
+
+
+def _apart(network: Network, nodes: Indices, given: Floats | None) -> Diagram:
+    links, is_named = between_nodes(network, nodes), len(nodes) <= MOST_NAMED
+    layout = arrange(len(nodes), links, given, is_named=is_named)
+    radius = np.full(len(nodes), np.clip(0.26 * layout.spacing, 2, _LARGEST_NODE))
+    named = range(len(nodes)) if is_named else _hubs(links, layout)
+    names = {k: network.names[nodes[k]] for k in named}
+    drawn = _drawn(links, layout, radius, names)
+    return Diagram(nodes, layout.xy, radius, {}, np.empty((0, 2)), np.empty(0), *drawn)
+
+
+def _grouped(network: Network, nodes: Indices) -> Diagram:
+    groups = {name: nodes[places] for name, places in by_group(network, nodes).items()}
+    links, sizes = between_groups(network, list(groups.values())), list(map(len, groups.values()))
+    layout = arrange(len(groups), links, None, is_named=True)
+    largest = 190.0 if len(groups) == 1 else min(_LARGEST_GROUP, 0.26 * layout.spacing)
+    radius = largest * np.sqrt(np.array(sizes) / max(sizes)).clip(0.25)
+    layout = layout.with_room_for(float(radius.max()) - _LARGEST_NODE)
+
+    shown = [
+        members[evenly(len(members), _share(len(members), sizes))] for members in groups.values()
+    ]
+    counts = np.array([len(members) for members in shown])
+    xy = [c + 0.9 * r * sunflower(n) for c, r, n in zip(layout.xy, radius, counts, strict=True)]
+    dots = np.repeat(0.62 * radius / np.sqrt(counts), counts)
+    places = np.split(np.arange(counts.sum()), counts.cumsum()[:-1])
+    names = {k: name + f" ×{sizes[k]:,}" * (sizes[k] > 1) for k, name in enumerate(groups)}
+    diagram = Diagram(
+        np.concatenate(shown),
+        np.concatenate(xy),
+        dots,
+        dict(zip(groups, places, strict=True)),
+        layout.xy,
+        radius,
+        *_drawn(links, layout, radius, names),
+    )
+    diagram.notes.append(
+        f"Shown by group: an arrow is the mean of the edges of one sign "
+        f"({links.count.sum():,} in all)."
+    )
+    if len(diagram.nodes) < len(nodes):
+        diagram.notes.append(
+            f"Dots are {len(diagram.nodes):,} of {len(nodes):,} nodes, at even steps."
+        )
+    return diagram
+
+
+def _hubs(links: Links, layout: Layout) -> list[int]:
+    """Of too many nodes to name, those with the most weight, where their names stay apart."""
+    ends, weights = np.r_[links.source, links.target], np.tile(np.abs(links.weight), 2)
+    hubs: list[int] = []
+    for k in np.argsort(-np.bincount(ends, weights), kind="stable")[:_MOST_HUBS].tolist():
+        if (np.abs(layout.xy[hubs] - layout.xy[k]) > _NAME_ROOM).any(axis=1).all():
+            hubs.append(k)
+    return hubs
+
+
+def _share(size: int, sizes: list[int]) -> int:
+    """How many of a group's members are drawn: at least one, and else in proportion."""
+    if sum(sizes) <= MOST_NODES:
+        return size
+    return 1 + size * (MOST_NODES - len(sizes)) // sum(sizes)
+
+
+def _drawn(
+    every_link: Links, layout: Layout, radius: Floats, names: dict[int, str]
+) -> tuple[Links, Arrows, list[Label], list[Label], str, list[str]]:
+    links = every_link.strongest(MOST_LINKS)
+    is_sparse = len(links) <= MOST_LABELLED
+    arrows = arrows_of(links, layout, radius, is_sparse=is_sparse)
+    notes = [f"Drawn: the {len(links):,} strongest of {len(every_link):,} edges."]
+    return (
+        links,
+        arrows,
+        _names(names, layout, radius, links),
+        _link_labels(links, arrows) if is_sparse else [],
+        links.key(is_labelled=is_sparse),
+        notes * (len(links) < len(every_link)),
+    )
+
+
+def _names(names: dict[int, str], layout: Layout, radius: Floats, links: Links) -> list[Label]:
+    has_loop = np.isin(np.arange(len(radius)), links.source[links.source == links.target])
+    is_behind_loop = has_loop & ((layout.name_side * layout.loop_side).sum(axis=1) > 0.9)
+    labels = []
+    for k, name in names.items():
+        side = layout.name_side[k]
+        x, y = layout.xy[k] + side * (
+            radius[k] + min(radius[k] / 3, 7) + is_behind_loop[k] * loop_height(radius[k])
+        )
+        sides = _touching(side[0], "right", "left"), _touching(side[1], "top", "bottom")
+        labels.append(Label(short_name(name), x, y, *sides))
+    return labels
+
+
+def _touching(direction: float, backward: str, forward: str) -> str:
+    return backward if direction < -0.35 else forward if direction > 0.35 else "center"
+
+
+def _link_labels(links: Links, arrows: Arrows) -> list[Label]:
+    """Each label takes the spot on its curve that is clearest of the labels before it."""
+    spots = np.stack([arrows.at(along) for along in _LABEL_SPOTS], axis=1)
+    # On a level stretch a label would hide much of the line, and so it stands beside it.
+    across, upward = np.abs(arrows.at(0.55) - arrows.at(0.45)).T
+    sags = arrows.at(0.5)[:, 1] < arrows.curves[:, [0, 3], 1].mean(axis=1) - 1
+    spots[..., 1] += (np.where(sags, -12, 12) * (upward < 0.3 * across))[:, None]
+    labels: list[Label] = []
+    for text, choices in zip(links.labels(), spots, strict=True):
+        taken = np.array([(label.x, label.y) for label in labels]).reshape(-1, 2)
+        gaps = np.abs(choices[:, None] - taken) / [8 * len(text) + 8, 20]
+        x, y = choices[gaps.max(axis=2).min(axis=1, initial=1).argmax()]
+        labels += [Label(text, x, y)] * bool(text)
+    return labels

@@ -1,0 +1,143 @@
+"""Where the units of a diagram stand, on a canvas whose unit is about a pixel."""
+
+from dataclasses import dataclass, replace
+from itertools import combinations
+
+import networkx as nx
+import numpy as np
+
+from flownet.models.parameters import Floats
+from flownet.network import Network
+from flownet.network.names import Indices
+from flownet.view.diagram.links import Links
+
+WIDTH, HEIGHT = 680, 520
+MOST_IN_A_RING = 16
+
+_CENTRE = np.array([WIDTH, HEIGHT]) / 2
+_ROOMY, _TIGHT = np.array([100, 76]), np.array([24, 20])  # margins with and without names
+_LOOP_TURN = 1.0  # radians
+_GOLDEN_ANGLE = np.pi * (3 - np.sqrt(5))
+
+
+@dataclass(frozen=True)
+class Layout:
+    """Each unit's centre, and the directions in which its self-loop and its name have room."""
+
+    xy: Floats
+    loop_side: Floats
+    name_side: Floats
+
+    @property
+    def spacing(self) -> float:
+        """The distance from a typical unit to its nearest neighbour."""
+        apart = np.linalg.norm(self.xy[:, None] - self.xy, axis=-1)
+        return float(np.median(np.where(apart > 0, apart, WIDTH).min(axis=1)))
+
+    def with_room_for(self, growth: float) -> "Layout":
+        """Drawn towards the centre, so that units with a larger radius still fit."""
+        room = _CENTRE - _ROOMY
+        return replace(self, xy=_CENTRE + (self.xy - _CENTRE) * (1 - max(growth, 0) / room))
+
+
+def given_positions(network: Network, nodes: Indices) -> Floats | None:
+    """The nodes' ``pos`` attributes, if each has one that begins with two finite numbers."""
+    try:
+        xy = np.array([network.node_attributes[k]["pos"][:2] for k in nodes.tolist()], np.float64)
+    except (LookupError, TypeError, ValueError):
+        return None
+    return xy if xy.shape == (len(nodes), 2) and np.isfinite(xy).all() else None
+
+
+def arrange(count: int, links: Links, given: Floats | None, *, is_named: bool) -> Layout:
+    """As ``given``; else by layer if there is no cycle but self-loops; else in a ring or disc."""
+    room = _CENTRE - (_ROOMY if is_named else _TIGHT)
+    if given is not None:
+        return _upright(_fitted(given, room))
+    graph = nx.DiGraph()
+    graph.add_nodes_from(range(count))
+    graph.add_edges_from(zip(links.source.tolist(), links.target.tolist(), strict=True))
+    graph.remove_edges_from(list(nx.selfloop_edges(graph)))
+    if nx.is_directed_acyclic_graph(graph) and (graph.size() or count == 1):
+        return _upright(_layers(graph) * room, is_open=True)
+    if count <= MOST_IN_A_RING:
+        return _upright(_ring(graph) * room) if count == 2 else _outward(_ring(graph), room)
+    return _upright(_disc(graph) * room)
+
+
+def sunflower(count: int) -> Floats:
+    """Points spread evenly over the unit disc."""
+    steps = np.arange(count)
+    return np.sqrt((steps + 0.5 * (count > 1)) / count)[:, None] * heading(steps * _GOLDEN_ANGLE)
+
+
+def heading(angles: Floats) -> Floats:
+    """The unit vectors at these angles."""
+    return np.stack([np.cos(angles), np.sin(angles)], axis=-1)
+
+
+def _upright(offsets: Floats, *, is_open: bool = False) -> Layout:
+    """Loops above and names below, or names away from the middle if edges run through it."""
+    up = np.tile([0.0, 1.0], (len(offsets), 1))
+    return Layout(_CENTRE + offsets, up, np.where(offsets[:, 1:] > 1, up, -up) if is_open else -up)
+
+
+def _outward(directions: Floats, room: Floats) -> Layout:
+    """Names point out of a ring. At its sides, where they need the width, loops make way."""
+    x, y = directions.T
+    turn = _LOOP_TURN * (np.abs(x) > 0.6) * np.sign(x) * np.where(y < 0, -1, 1)
+    nearly_round = np.minimum(room, 1.15 * room.min())
+    return Layout(_CENTRE + directions * nearly_round, heading(np.arctan2(y, x) + turn), directions)
+
+
+def _fitted(xy: Floats, room: Floats) -> Floats:
+    centred = xy - (xy.min(axis=0) / 2 + xy.max(axis=0) / 2)
+    fitted: Floats = centred / ((np.abs(centred) / room).max() or 1.0)
+    return fitted
+
+
+def _layers(graph: nx.DiGraph) -> Floats:
+    layers = [sorted(layer) for layer in nx.topological_generations(graph)]
+    gap = min(1.3, 2 / max(max(map(len, layers)) - 1, 1))
+    xy = np.zeros((len(graph), 2))
+    for x, layer in zip(_centred(len(layers), 2 / max(len(layers) - 1, 1.5)), layers, strict=True):
+        # Near the mean height of its sources, a node's edges cross fewer others.
+        layer.sort(key=lambda k: -round(np.mean(xy[list(graph.pred[k]) or [k], 1]), 9))
+        spread = max(gap, 1 / len(layer))
+        xy[layer, 0], xy[layer, 1] = x, -_centred(len(layer), spread)
+    return xy
+
+
+def _centred(count: int, step: float) -> Floats:
+    return (np.arange(count) - (count - 1) / 2) * step
+
+
+def _ring(graph: nx.DiGraph) -> Floats:
+    """Clockwise from the left, with seats swapped for as long as that shortens the edges."""
+    xy = heading(np.pi - 2 * np.pi * np.arange(len(graph)) / len(graph))
+    source, target = np.array(graph.edges, int).reshape(-1, 2).T
+
+    def length() -> float:
+        return float(np.linalg.norm(xy[source] - xy[target], axis=1).sum())
+
+    best, has_improved = length(), True
+    while has_improved:
+        has_improved = False
+        for a, b in combinations(range(len(xy)), 2):
+            xy[[a, b]] = xy[[b, a]]
+            if length() < best - 1e-9:
+                best, has_improved = length(), True
+            else:
+                xy[[a, b]] = xy[[b, a]]
+    return xy
+
+
+def _disc(graph: nx.DiGraph) -> Floats:
+    """Springs put neighbours near each other; seats on a disc then keep them from overlapping."""
+    from scipy.optimize import linear_sum_assignment
+
+    sprung = np.array(list(nx.spring_layout(graph.to_undirected(), seed=0).values()))
+    seats = sunflower(len(graph))
+    _, taken = linear_sum_assignment(sprung @ seats.T, maximize=True)
+    placed: Floats = seats[taken]
+    return placed

@@ -1,0 +1,111 @@
+"""What all figures share: their size and style, literal text, and files."""
+
+import os
+import textwrap
+from collections.abc import Sequence
+from pathlib import Path
+from typing import BinaryIO
+
+import matplotlib
+from matplotlib.artist import Artist
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.ticker import MaxNLocator, StrMethodFormatter
+
+from flownet.errors import InputError, quoted
+from flownet.view.palette import FAINT
+from flownet.view.subject import short_name
+
+FORMATS = ("png", "svg", "pdf")
+
+_INCHES, _DOTS_PER_INCH = (8.0, 4.5), 150
+_LETTERS_PER_INCH = 16
+
+
+def new_axes(*, is_managed: bool = False) -> Axes:
+    """The Axes of a new figure, which pyplot knows of only if ``is_managed``."""
+    if not is_managed:
+        return Figure(_INCHES, layout="constrained").add_subplot()
+    from matplotlib import pyplot
+
+    return pyplot.figure(figsize=_INCHES, layout="constrained").add_subplot()
+
+
+def format_of(path: str | os.PathLike[str]) -> str:
+    """The format that a file's name asks for."""
+    if (ending := Path(path).suffix.lower()[1:]) not in FORMATS:
+        remedy = "Give a name that ends in .png, .svg or .pdf."
+        raise InputError(f"a figure cannot be written as {quoted(Path(path).name)}", remedy=remedy)
+    return ending
+
+
+def save_figure(
+    figure: Figure | Axes, file: str | os.PathLike[str] | BinaryIO, format: str | None = None
+) -> None:
+    """Write a figure as PNG, SVG or PDF. No display is needed.
+
+    Parameters
+    ----------
+    figure
+        A figure, or Axes in it.
+    file
+        A path or a binary file.
+    format
+        By default the path's ending, and PNG for an open file.
+    """
+    whole = figure.get_figure(root=True)
+    assert whole is not None
+    format = format or (format_of(file) if isinstance(file, str | os.PathLike) else "png")
+    # Without a date or random ids, the same figure gives the same file.
+    undated = {"svg": {"Date": None}, "pdf": {"CreationDate": None}}.get(format)
+    with matplotlib.rc_context({"svg.hashsalt": "flownet"}):
+        whole.savefig(
+            file, format=format, dpi=_DOTS_PER_INCH, metadata=undated, bbox_inches="tight"
+        )
+
+
+def literal(text: str) -> str:
+    """A user's text, in which matplotlib will find no mathematics."""
+    return text.replace("$", r"\$")
+
+
+def named(name: str) -> str:
+    """A node's name as a label."""
+    return literal(short_name(name))
+
+
+def tick_axis(ax: Axes) -> None:
+    """Make the horizontal axis count ticks."""
+    ax.set_xlabel("tick")
+    ax.xaxis.set_major_locator(
+        MaxNLocator("auto", steps=[1, 2, 5, 10], integer=True, min_n_ticks=1)
+    )
+    ax.xaxis.set_major_formatter(StrMethodFormatter("{x:,.0f}"))
+    ax.spines[["top", "right"]].set_visible(False)
+
+
+def legend(ax: Axes, handles: Sequence[Artist], names: Sequence[str]) -> None:
+    """Name the handles, beside the plot."""
+    ax.legend(handles, map(named, names), loc="upper left", bbox_to_anchor=(1, 1), frameon=False)
+
+
+def caption(ax: Axes, notes: Sequence[str]) -> None:
+    """Small print under the plot and its axis label."""
+    if text := " ".join(notes):
+        lines = textwrap.fill(text, max(20, int(inches(ax)[0] * _LETTERS_PER_INCH)))
+        ax.annotate(
+            literal(lines),
+            (0, 0),
+            (0, -4),
+            xycoords=("axes fraction", ax.xaxis.label if ax.axison else "axes fraction"),
+            textcoords="offset points",
+            va="top",
+            fontsize=8,
+            color=FAINT,
+        )
+
+
+def inches(ax: Axes) -> tuple[float, float]:
+    """The width and height that the Axes may take."""
+    box = ax.get_position(original=True).transformed(ax.figure.transSubfigure)
+    return box.width / ax.figure.dpi, box.height / ax.figure.dpi

@@ -1,0 +1,101 @@
+"""Choosing a trace's figure, and the part of the trace that it shows."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+
+from flownet.errors import InputError, did_you_mean, quoted
+from flownet.simulation import Trace
+from flownet.view.digest import evenly
+from flownet.view.figures.canvas import caption, new_axes
+from flownet.view.figures.graph import draw_graph
+from flownet.view.figures.lines import MOST_LANES, MOST_LINES, draw_lines
+from flownet.view.figures.phase import draw_phase
+from flownet.view.figures.raster import MOST_ROWS, draw_raster
+from flownet.view.subject import chosen_span, one_trial
+
+KINDS = ("lines", "raster", "phase", "graph")
+
+
+def plot_trace(
+    trace: Trace,
+    kind: str | None = None,
+    *,
+    nodes: Any = None,
+    ticks: range | slice | None = None,
+    trial: int | None = None,
+    tick: int | None = None,
+    variable: str | Sequence[str] = "output",
+    ax: Axes | None = None,
+) -> Axes:
+    """Draw one trial of a trace. A caption tells what had to be left out or pooled.
+
+    Parameters
+    ----------
+    kind
+        ``"lines"``, ``"raster"``, ``"phase"`` or ``"graph"``. By default the graph if ``tick`` is
+        given, a phase portrait for two variables, lines for up to 8 nodes, and else a raster.
+    nodes, ticks, trial
+        What to draw: by default all that was recorded, of the first trial.
+    tick
+        The tick that the graph shows, by default the last.
+    variable
+        A recorded variable. A phase portrait also takes two variables of one node.
+    ax
+        Where to draw, by default in a new pyplot figure.
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+    """
+    variables = [variable] if isinstance(variable, str) else list(variable)
+    kind = _checked_kind(kind, tick, len(variables))
+    trace, notes = one_trial(trace, trial)
+    if kind == "graph":
+        tick = chosen_span(trace, ticks if tick is None else range(tick, tick + 1))[-1]
+        ax = ax or new_axes(is_managed=True)
+        notes += draw_graph(ax, trace, nodes, tick, variables[0])
+    else:
+        part = trace.select(nodes, ticks)
+        names = _holders(part, variables)
+        kind = kind or ("lines" if len(names) <= MOST_LINES else "raster")
+        shown = _fitting(names, kind, len(variables))
+        part, ax = part.select(shown), ax or new_axes(is_managed=True)
+        notes += [f"{len(shown):,} of {len(names):,} nodes."] * (len(shown) < len(names))
+        if kind == "phase":
+            notes += draw_phase(ax, part, variables)
+        else:
+            notes += (draw_lines if kind == "lines" else draw_raster)(ax, part, variables[0])
+    caption(ax, notes)
+    return ax
+
+
+def _checked_kind(kind: str | None, tick: int | None, variables: int) -> str | None:
+    kind = kind or ("graph" if tick is not None else "phase" if variables == 2 else None)
+    if kind is not None and kind not in KINDS:
+        remedy = did_you_mean(str(kind), KINDS)
+        raise InputError(f"there is no kind of plot called {quoted(kind)}", remedy=remedy)
+    if tick is not None and kind != "graph":
+        raise InputError("only the graph shows one tick", remedy="Choose a range of ticks instead.")
+    if variables != 1 and (variables, kind) != (2, "phase"):
+        raise InputError("a plot shows one variable, and a phase portrait at most two")
+    return kind
+
+
+def _holders(trace: Trace, variables: list[str]) -> list[str]:
+    """The recorded nodes that have these variables."""
+    if not (ticks := trace.tick_range) or not trace.names:
+        raise InputError("nothing was recorded to draw", remedy="Record more, or draw the graph.")
+    sample = trace.select(ticks=ticks[:1])
+    lacks = np.any([np.isnan(sample.values(variable)[0]) for variable in variables], axis=0)
+    if lacks.all():
+        raise InputError(f"none of these nodes has {' and '.join(map(quoted, variables))}")
+    return [trace.names[k] for k in np.flatnonzero(~lacks)]
+
+
+def _fitting(names: list[str], kind: str, variables: int) -> list[str]:
+    if kind == "phase":
+        return names[: 2 // variables]
+    return [names[k] for k in evenly(len(names), MOST_LANES if kind == "lines" else MOST_ROWS)]

@@ -1,0 +1,43 @@
+"""Dividing many nodes into a short list of groups."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from flownet.network import Network
+from flownet.network.names import Indices
+
+MOST_GROUPS = 16
+
+
+def by_group(network: Network, nodes: Indices) -> dict[str, Indices]:
+    """The finest division of ``nodes`` that is still a short list, as places in ``nodes``."""
+    group_of = {k: group for group, members in network.groups.items() for k in members}
+    indices = nodes.tolist()
+    names = [network.names[k] for k in indices]
+    kinds = ["inputs" if is_input else "neurons" for is_input in network.is_input[nodes]]
+    divisions: list[Sequence[str]] = [names]
+    if group_of:
+        for others in (names, [f"other {kind}" for kind in kinds]):
+            divisions.append(list(map(group_of.get, indices, others)))
+    members: dict[str, list[int]] = {}
+    for at, key in enumerate(next((d for d in divisions if len(set(d)) <= MOST_GROUPS), kinds)):
+        members.setdefault(key, []).append(at)
+    return {key: np.array(places, np.intp) for key, places in members.items()}
+
+
+def row_labels(
+    network: Network, nodes: Indices, most: int
+) -> tuple[list[float], list[str], list[float]]:
+    """For a raster with a row per node: where labels stand, the labels, and groups' borders.
+
+    If there is no room to name every node, groups are named, or else some nodes.
+    """
+    groups = by_group(network, nodes) if len(nodes) > most else {}
+    if 1 < len(groups) <= most and all(np.ptp(rows) < len(rows) for rows in groups.values()):
+        # A small group next to another would have its name written over the other's.
+        named = {name: rows for name, rows in groups.items() if len(rows) * 2 * most >= len(nodes)}
+        borders = [float(rows[0]) - 0.5 for rows in groups.values() if rows[0]]
+        return [float(rows.mean()) for rows in named.values()], list(named), borders
+    step = 1 if len(nodes) <= most else -(-2 * len(nodes) // most)
+    return list(range(0, len(nodes), step)), [network.names[k] for k in nodes[::step]], []

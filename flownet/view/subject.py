@@ -1,0 +1,56 @@
+"""The part of a trace that a picture is about."""
+
+from typing import Any
+
+import numpy as np
+
+from flownet.errors import InputError, quoted
+from flownet.network.names import Indices
+from flownet.simulation import Trace
+from flownet.view.text import printable, tick_span
+
+_LONGEST_NAME = 22
+
+
+def short_name(name: str) -> str:
+    """A name as it fits in a picture, cut in the middle since members differ at the end."""
+    name, half = printable(name), _LONGEST_NAME // 2
+    return name if len(name) <= _LONGEST_NAME else f"{name[:half]}…{name[1 - half :]}"
+
+
+def recorded_nodes(trace: Trace) -> Indices:
+    """The indices of the recorded nodes."""
+    return np.fromiter(map(trace.network.index.__getitem__, trace.names), np.intp)
+
+
+def graph_nodes(trace: Trace, choice: Any) -> Indices:
+    """The nodes to draw as a graph: those chosen, or else those recorded, or else all."""
+    if choice is None:
+        return recorded_nodes(trace) if trace.names else np.arange(trace.network.size)
+    if not len(nodes := trace.network.select(choice)):
+        raise InputError("no node is chosen", remedy="Choose at least one.")
+    return nodes
+
+
+def chosen_span(trace: Trace, ticks: range | slice | None) -> range:
+    """The computed ticks between the ends of a choice, or else of the record."""
+    span = trace.span
+    if ticks is None:
+        recorded = trace.tick_range
+        ticks = range(recorded[0], recorded[-1] + 1) if recorded else span
+    elif not isinstance(ticks, range | slice):
+        raise InputError(f"ticks must be a range or a slice, not {quoted(ticks)}", key="ticks")
+    start = span.start if ticks.start is None else max(span.start, ticks.start)
+    chosen = range(start, span.stop if ticks.stop is None else min(span.stop, ticks.stop))
+    if not chosen:
+        raise InputError(
+            "there is no such tick to draw", remedy=f"The trace has {tick_span(span)}."
+        )
+    return chosen
+
+
+def one_trial(trace: Trace, trial: int | None) -> tuple[Trace, list[str]]:
+    """The chosen trial or else the first, and a note that names it if there are others."""
+    chosen = trace.select(trial=(trace.trial or 0) if trial is None else trial)
+    among = f" of {trace.trials:,}" * (trace.trials > 1)
+    return chosen, [f"Trial {chosen.trial}{among}."] * bool(among or chosen.trial)
