@@ -1,0 +1,137 @@
+"""``flownet plot`` and ``flownet view``."""
+
+from dataclasses import replace
+from pathlib import Path
+from typing import Annotated, Literal
+
+import typer
+
+from flownet.cli import choosing, console, options, sources
+from flownet.cli.output import Draft, refuse_to_replace
+from flownet.errors import InputError, quoted
+from flownet.simulation import Trace
+from flownet.view.text import printable
+
+Kind = Annotated[
+    Literal["lines", "raster", "phase", "graph"] | None,
+    typer.Option("--kind", help="By default lines for a few nodes, and else a raster."),
+]
+Tick = Annotated[
+    int | None, typer.Option("--tick", metavar="T", min=0, help="Draw the graph at this tick.")
+]
+Variables = Annotated[
+    str,
+    typer.Option("--variable", metavar="NAME", help="Or two, with a comma, for a phase portrait."),
+]
+FigureFile = Annotated[
+    Path | None,
+    typer.Option(
+        "-o", "--output", metavar="FILE", help="A .png, .svg or .pdf; by default NAME.png."
+    ),
+]
+PageFile = Annotated[
+    Path | None, typer.Option("-o", "--output", metavar="FILE.html", help="By default NAME.html.")
+]
+
+
+def plot(
+    argument: sources.Argument,
+    out: FigureFile = None,
+    kind: Kind = None,
+    nodes: choosing.Nodes = None,
+    ticks: choosing.Ticks = None,
+    trial: choosing.Trial = None,
+    tick: Tick = None,
+    variable: Variables = "output",
+    params: options.Params = None,
+    clamps: options.Clamps = None,
+    seed: options.Seed = None,
+    plugins: options.Plugins = None,
+    force: options.Force = False,
+    as_json: options.Json = False,
+) -> None:
+    """Draw lines, a raster, a phase portrait, or the graph at a tick."""
+    from flownet.view.figures import canvas, plot_trace
+
+    out = out or _named_after(argument, ".png")
+    format, variables = canvas.format_of(out), variable.split(",")
+    refuse_to_replace(out, force=force)
+    choice = choosing.Choice.of(nodes, ticks, trial)
+    if tick is not None and ticks is None:
+        choice = replace(choice, start=tick, stop=tick + 1)
+    with sources.opened(
+        argument, _to_open(argument, choice), params, clamps, seed, plugins
+    ) as source:
+        trace, chosen = _narrowed(source.whole, choice)
+        if kind != "graph" and tick is None:
+            trace = _with_record(trace, chosen, variables)
+        ax = plot_trace(
+            trace, kind, nodes=chosen, tick=tick, variable=variables, ax=canvas.new_axes()
+        )
+        ax.set_title(canvas.literal(printable(source.title)), wrap=True)
+        with Draft(out, force=force) as draft:
+            canvas.save_figure(ax, draft.file, format)
+            _report(draft.keep(is_whole=True), source, as_json)
+
+
+def view(
+    argument: sources.Argument,
+    out: PageFile = None,
+    nodes: choosing.Nodes = None,
+    ticks: choosing.Ticks = None,
+    trial: choosing.Trial = None,
+    params: options.Params = None,
+    clamps: options.Clamps = None,
+    seed: options.Seed = None,
+    plugins: options.Plugins = None,
+    force: options.Force = False,
+    as_json: options.Json = False,
+) -> None:
+    """Write a page that replays a trace on its graph, offline."""
+    from flownet.view.page import page_html
+
+    out = out or _named_after(argument, ".html")
+    if out.suffix.lower() not in (".html", ".htm"):
+        remedy = "Give a name that ends in .html."
+        raise InputError(f"a page cannot be written as {quoted(out.name)}", remedy=remedy)
+    refuse_to_replace(out, force=force)
+    choice = choosing.Choice.of(nodes, ticks, trial)
+    with sources.opened(
+        argument, _to_open(argument, choice), params, clamps, seed, plugins
+    ) as source:
+        trace, chosen = _narrowed(source.whole, choice)
+        span = None if ticks is None else slice(choice.start, choice.stop)
+        page = page_html(trace, nodes=chosen, ticks=span, title=source.title)
+        with Draft(out, force=force) as draft:
+            draft.file.write(page.encode())
+            _report(draft.keep(is_whole=True), source, as_json)
+
+
+def _named_after(argument: str, ending: str) -> Path:
+    return Path(Path(argument).resolve().stem + ending)
+
+
+def _to_open(argument: str, choice: choosing.Choice) -> choosing.Choice:
+    """A stored trace is opened as it is, since each picture replays just what it needs."""
+    return replace(choice, nodes=None) if sources.is_stored(argument) else choice
+
+
+def _narrowed(whole: Trace, choice: choosing.Choice) -> tuple[Trace, list[str] | None]:
+    """The chosen ticks and trial, and the chosen nodes, which need not be recorded."""
+    return replace(choice, nodes=None).taken_from(whole), choice.nodes_in(whole.network)
+
+
+def _with_record(trace: Trace, nodes: list[str] | None, variables: list[str]) -> Trace:
+    """The trace itself if it holds these nodes and variables, and else a replay that does."""
+    network, ticks = trace.network, trace.tick_range or trace.span
+    names = trace.names if nodes is None else [network.names[k] for k in network.select(nodes)]
+    if {*names} <= {*trace.names} and {*variables} <= {*trace.variable_names}:
+        return trace
+    record = {"nodes": names, "variables": variables, "start": ticks.start, "every": ticks.step}
+    return trace.replay(record, stop=min(ticks.stop, trace.span.stop))
+
+
+def _report(written: Path, source: sources.Source, as_json: bool) -> None:
+    console.say(f"Wrote {written}.")
+    if as_json:
+        console.show_json({"file": str(written), "seed": source.whole.seed})

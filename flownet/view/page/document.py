@@ -1,0 +1,140 @@
+"""Putting a page together from its plots, numbers, script and template."""
+
+import os
+from importlib.resources import files
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from bokeh import models
+from bokeh.document import Document
+from bokeh.embed import file_html
+from bokeh.events import DocumentReady, DoubleTap, Tap
+
+from flownet.simulation import Trace
+from flownet.view import palette
+from flownet.view.diagram import Diagram, diagram_of
+from flownet.view.diagram.diagram import MOST_NAMED, MOST_NODES
+from flownet.view.film import Film, film_of
+from flownet.view.grouping import by_group
+from flownet.view.page import plots
+from flownet.view.page.payload import narrowed, payload, with_sources
+from flownet.view.subject import chosen_span, graph_nodes, one_trial
+from flownet.view.text import counted, number, printable, tick_span
+
+MOST_TICKS, MOST_VALUES = 5000, 1000 * MOST_NODES
+
+_SCRIPTS = ("run.js", "graph.js", "timelines.js", "sum.js", "player.js")
+_SHADES = 63
+
+
+def page_html(
+    trace: Trace,
+    *,
+    nodes: Any = None,
+    ticks: range | slice | None = None,
+    trial: int | None = None,
+    title: str = "",
+) -> str:
+    """A page that replays one trial of a trace on its graph. It needs no network or server.
+
+    Parameters
+    ----------
+    nodes
+        The nodes to draw, recorded or not. By default those that were recorded.
+    ticks, trial
+        What to replay: by default the first trial, and as many of its ticks as fit.
+    title
+        The page's heading.
+    """
+    trace, notes = one_trial(trace, trial)
+    network, wanted = trace.network, chosen_span(trace, ticks)
+    diagram = diagram_of(network, graph_nodes(trace, nodes))
+    kept = with_sources(network, diagram.nodes)
+    span = wanted[: min(MOST_TICKS, MOST_VALUES // len(kept))]
+    if span != wanted:
+        notes.append(f"Left out: {tick_span(wanted[len(span) :])}. Choose ticks to see those.")
+    film = film_of(trace, kept, span, ["net_input"])
+    run, missing = payload(film, len(diagram.nodes))
+    scale = palette.Scale.of(film.values["output"][film.first :, : len(diagram.nodes)])
+    groups = by_group(network, diagram.nodes) if len(diagram.nodes) > MOST_NAMED else {}
+    groups = diagram.groups or groups
+
+    facts = [counted(network.size, "node"), counted(len(network.edges), "edge"), tick_span(span)]
+    facts += [f"{network.update} update"] + [f"seed {trace.seed}"] * network.is_random
+    variables = {
+        "facts": " · ".join(facts),
+        "key": diagram.key,
+        "has_pulses": not diagram.groups and (diagram.links.delay > 1).any(),
+        "notes": [*diagram.notes, *notes, *film.notes, *missing],
+        "scale": {"low": number(scale.low, 3), "high": number(scale.high, 3)},
+        "colours": ", ".join(scale.colours[::18]),
+        "groups": list(zip(map(printable, groups), palette.SERIES * 2, strict=False)),
+        "style": _asset("page.css"),
+        "script": "\n".join(map(_asset, _SCRIPTS)),
+    }
+    return file_html(
+        _document(diagram, film, scale, groups, run),
+        "inline",
+        printable(title) or "A flownet trace",
+        template=_asset("page.html"),
+        template_variables=variables,
+    )
+
+
+def save_page(trace: Trace, path: str | os.PathLike[str], **options: Any) -> None:
+    """Write `page_html` to a file."""
+    Path(path).write_text(page_html(trace, **options), "utf-8")
+
+
+def _document(
+    diagram: Diagram, film: Film, scale: palette.Scale, groups: dict[str, Any], run: dict[str, Any]
+) -> Document:
+    network, shown = film.trace.network, film.shown_ticks
+    ends = float(shown[0]) - 0.5, float(shown[-1]) + 0.5
+    time = models.Range1d(start=ends[0], end=ends[1], bounds=ends, min_interval=1)
+    graph, sources = plots.graph_plot(network, diagram)
+    raster, sources["raster"] = plots.raster_plot(network, diagram, time, scale.colours)
+    chosen, sources["chosen"] = plots.time_plot("chosen", time)
+    timelines = [raster, chosen]
+    if groups:
+        means, sources["means"] = plots.time_plot("means", time)
+        timelines.append(means)
+
+    look = {
+        "colours": scale.colours,
+        "low": scale.low,
+        "high": scale.high,
+        "dark": palette.DARK,
+        "inks": [palette.INK, palette.BLANK],
+        "series": palette.SERIES,
+        "opacities": diagram.opacities,
+        "swelling": palette.SWELLING,
+        "isSpiking": palette.is_spiking(film.values["output"]),
+        "groups": [places.tolist() for places in groups.values()],
+    }
+    links = {
+        "brightness": narrowed(np.ceil(film.brightness(diagram) * _SHADES)),
+        "brightest": _SHADES,
+        "source": None if diagram.groups else narrowed(diagram.links.source),
+        "delay": diagram.links.delay,
+    }
+    page = {"run": run, "look": look, "links": links, "sources": sources, "time": time}
+    # The last node of a small network is usually its output; in a large one, start at a hub.
+    is_small = len(diagram.nodes) <= MOST_NAMED
+    fan_in = np.diff(network.edges.starts)[diagram.nodes]
+    page["firstChoice"] = len(diagram.nodes) - 1 if is_small else int(fan_in.argmax())
+    page["cursors"] = [plot.select_one({"name": "cursor"}) for plot in timelines]
+    document = Document()
+    for plot in (graph, *timelines):
+        tapped = {"graph": "tapGraph", "raster": "tapRaster"}.get(plot.name, "tapTimeline")
+        plot.js_on_event(Tap, models.CustomJS(code=f"player.{tapped}(cb_obj)"))
+        plot.js_on_event(DoubleTap, models.CustomJS(code="cb_obj.origin.reset.emit()"))
+        document.add_root(plot)
+    start = models.CustomJS(args={"page": page}, code="window.player = new Player(page)")
+    document.js_on_event(DocumentReady, start)
+    return document
+
+
+def _asset(name: str) -> str:
+    return files(__package__).joinpath(name).read_text("utf-8")

@@ -1,0 +1,61 @@
+/** The recorded run. A frame is the place of a tick among those shown; NaN is not known. */
+class Run {
+  constructor(data) {
+    Object.assign(this, data);
+    this.frames = this.ticks.length - this.first;
+    this.rows = new Map(Array.from(this.ticks, (tick, row) => [tick, row]));
+  }
+
+  tick(frame) {
+    return this.ticks[this.first + frame];
+  }
+
+  frameNear(tick) {
+    const later = this.ticks.findIndex((shown) => shown >= tick - 0.5);
+    return later < 0 ? this.frames - 1 : Math.max(0, later - this.first);
+  }
+
+  shown(frame, node) {
+    return this.output[(this.first + frame) * this.names.length + node];
+  }
+
+  outputAt(tick, node) {
+    const row = this.rows.get(Math.max(tick, -1));
+    return row === undefined ? NaN : this.output[row * this.names.length + node];
+  }
+
+  /** A node's parameters and clamp, as events have left them. */
+  setting(frame, node) {
+    return this.settings[node].findLast((setting) => setting.tick <= this.tick(frame));
+  }
+
+  /** What each edge into a node delivers, in the order of summation. */
+  termsInto(frame, node) {
+    const { starts, source, weight, delay, mayBeEarly } = this.terms;
+    const turn = (of) => this.turns[frame * this.names.length + of];
+    const terms = [];
+    for (let edge = starts[node]; edge < starts[node + 1]; edge++) {
+      const from = source[edge];
+      const hasHadTurn = mayBeEarly[edge] && (this.turns === null || turn(from) < turn(node));
+      const sent = this.tick(frame) - (hasHadTurn ? 0 : delay[edge]);
+      const output = this.outputAt(sent, from);
+      const signal = weight[edge] * output;
+      terms.push({ from, sent, output, signal, weight: weight[edge], delay: delay[edge] });
+    }
+    return terms;
+  }
+}
+
+function formatted(value, digits = 4) {
+  if (Number.isNaN(value)) return "?";
+  const isPlain = Number.isInteger(value) && Math.abs(value) < 10 ** (digits + 2);
+  const rounded = isPlain ? value : Number(value.toPrecision(digits));
+  const isExtreme = rounded && (Math.abs(rounded) >= 1e7 || Math.abs(rounded) < 10 ** -digits);
+  return (isExtreme ? rounded.toExponential() : String(rounded)).replaceAll("-", "−");
+}
+
+/** The place of a value among the page's colours. */
+function shade({ colours, low, high }, value) {
+  const share = ((value || 0) - low) / (high - low);
+  return Math.round(Math.min(1, Math.max(0, share)) * (colours.length - 1));
+}
