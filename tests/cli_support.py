@@ -2,6 +2,7 @@
 
 import csv
 import io
+import itertools
 import json
 import textwrap
 from pathlib import Path
@@ -53,6 +54,16 @@ def assert_refused(printed, *phrases):
     assert len(printed.err.splitlines()) <= 5
     assert [phrase for phrase in phrases if phrase not in printed.err] == []
 
+
+# Names that a terminal, a spreadsheet or a file format might act on, in a chain.
+ODD_NAMES = ["</script>", "[red]", "$x$", "=1+1", "$end a", "\x1b[2J", r"\x1b[2J", "é&\uffff"]
+ODD_CHAIN = json.dumps(
+    {
+        "ticks": 10,
+        "neurons": {name: {"model": "linear", "bias": 1} for name in ODD_NAMES},
+        "edges": [{"from": a, "to": b} for a, b in itertools.pairwise(ODD_NAMES)],
+    }
+)
 
 # Its output at tick t is 1e100 ** (t + 1), which overflows at tick 3.
 EXPLOSION = """

@@ -8,11 +8,9 @@ from typing import Annotated
 
 import typer
 
-from flownet.cli import console, describe, run
+from flownet.cli import console, describe, pictures, questions, run, show, storing
+from flownet.cli.console import BAD_INPUT, CLOSED_PIPE, FAILED
 from flownet.errors import FlownetError, InputError
-
-FAILED, BAD_INPUT = 1, 2
-CLOSED_PIPE = 141  # what a shell reports for a program that SIGPIPE ended
 
 app = typer.Typer(
     add_completion=False,
@@ -45,7 +43,18 @@ def _exit_status() -> Iterator[None]:
         raise typer.Exit(BAD_INPUT) from None
 
 
-for _command in (run.run, describe.check, describe.examples, describe.schema):
+for _command in (
+    run.run,
+    storing.resume,
+    show.show,
+    questions.why,
+    questions.diff,
+    pictures.plot,
+    pictures.view,
+    describe.check,
+    describe.examples,
+    describe.schema,
+):
     app.command()(_exit_status()(_command))
 
 

@@ -13,6 +13,9 @@ from rich.text import Text
 from flownet.errors import FlownetError
 from flownet.view.text import printable_lines
 
+FAILED, BAD_INPUT = 1, 2
+CLOSED_PIPE = 141  # what a shell reports for a program that SIGPIPE ended
+
 _SIZE_IN_A_PIPE = (100, 24)
 
 
@@ -41,7 +44,7 @@ def show(*parts: RenderableType) -> None:
 
 def show_json(value: object) -> None:
     """Print a result as one JSON object."""
-    print(json.dumps(value, indent=2))
+    print(json.dumps(value, indent=2, default=str))
 
 
 def say(message: str, style: str = "") -> None:

@@ -1,7 +1,7 @@
-"""The argument and options of every command that takes a scenario."""
+"""The argument and options that several commands share."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 import typer
 
@@ -30,6 +30,14 @@ Plugins = Annotated[
     typer.Option("--plugin", metavar="FILE.py", help="Run a Python file that defines models."),
 ]
 Json = Annotated[bool, typer.Option("--json", help="Print one JSON object.")]
+Force = Annotated[bool, typer.Option("--force", help="Replace the output if it exists.")]
+Engine = Annotated[
+    Literal["auto", "process", "compiled"],
+    typer.Option("--engine", help="Both engines give the same bits."),
+]
+Threads = Annotated[
+    int | None, typer.Option("--threads", metavar="N", min=1, help="Use at most so many threads.")
+]
 
 
 def load_scenario(
@@ -43,6 +51,15 @@ def load_scenario(
     values, held = _assignments("--set", params), _assignments("--clamp", clamps)
     load_plugins(plugins)
     return load(file, seed=seed, params=values, clamp=held)
+
+
+def ticks_to_run(scenario: Scenario, asked: int | None, file: str) -> int:
+    """The ticks that were asked for, or else the scenario's."""
+    ticks = scenario.ticks if asked is None else asked
+    if ticks is None:
+        remedy = "Add a line such as `ticks: 100`, or pass --ticks."
+        raise InputError("the scenario does not say how long to run", remedy=remedy, place=file)
+    return ticks
 
 
 def _assignments(option: str, written: list[str] | None) -> dict[str, str]:

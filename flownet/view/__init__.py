@@ -1,4 +1,4 @@
-"""Traces for people and for other programs: the terminal and CSV.
+"""Traces for people and for other programs: the terminal, exports and pictures.
 
 Nothing is imported here, so that a command loads only the view that it needs.
 """

@@ -19,13 +19,12 @@ def label(name: str, variable: str) -> str:
 
 def labels(trace: Trace) -> list[str]:
     """The heading of each column."""
-    return [label(name, variable) for variable in trace.variables for name in trace.names]
+    return [label(name, variable) for variable in trace.variable_names for name in trace.names]
 
 
 def by_variable(trace: Trace) -> dict[str, Floats]:
     """Each recorded variable as ``[trial, tick, node]``, even if there is one trial."""
-    shape = (trace.trials, len(trace.ticks), len(trace.names))
-    return {variable: values.reshape(shape) for variable, values in trace.variables.items()}
+    return {variable: trace.by_trial(variable) for variable in trace.variable_names}
 
 
 def holders(trace: Trace) -> dict[str, NDArray[np.intp]]:

@@ -11,7 +11,7 @@ from rich.table import Table
 from rich.text import Text
 
 from flownet.network import Network
-from flownet.simulation import Simulation
+from flownet.simulation import Trace
 from flownet.view.text import counted, number, printable, printable_lines
 
 _PROSE_WIDTH = 100
@@ -25,15 +25,15 @@ def heading(title: str, description: str) -> list[RenderableType]:
     return [*parts, ""] if parts else []
 
 
-def run_facts(simulation: Simulation, ticks: int, params: Mapping[str, float]) -> Text:
-    """One line with all that it takes to repeat a run."""
-    network = simulation.network
+def run_facts(trace: Trace, params: Mapping[str, float], remark: str) -> Text:
+    """One line with all that it takes to repeat the run that ends with this trace."""
+    network, ticks = trace.network, trace.span.stop
     facts = [
         _assignments(params),
         f"{counted(network.size, 'node')}, {counted(len(network.edges), 'edge')}",
-        counted(ticks, "tick") + (f" × {simulation.trials:,} trials" * (simulation.trials > 1)),
-        f"seed {simulation.seed}" * network.is_random,
-        f"{simulation.engine} engine",
+        counted(ticks, "tick") + (f" × {trace.trials:,} trials" * (trace.trials > 1)),
+        f"seed {trace.seed}" * network.is_random,
+        remark,
     ]
     return Text(" · ".join(filter(None, facts)), "dim")
 

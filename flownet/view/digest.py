@@ -1,15 +1,12 @@
 """What is kept of a run, however long, to draw it afterwards."""
 
-from collections.abc import Sequence
-
 import numpy as np
 from numpy.typing import NDArray
 
 from flownet.models.parameters import Floats
 from flownet.simulation import Trace
 from flownet.view import columns
-
-MOST_GROUPS = 16
+from flownet.view.grouping import by_group
 
 _BINS = 4096
 _SHRINK = 2.0**-54  # exact, and keeps a sum over any number of ticks from overflowing
@@ -57,33 +54,13 @@ class Series:
 
 def series_of(trace: Trace) -> list[Series]:
     """A series for each recorded variable of each group, or of each node that is in none."""
-    groups = _groups(trace)
+    groups = by_group(trace.network, trace.network.select(list(trace.names)))
     return [
         Series(columns.label(name, variable), variable, held)
         for variable, holders in columns.holders(trace).items()
         for name, members in groups.items()
         if len(held := np.intersect1d(members, holders, assume_unique=True))
     ]
-
-
-def _groups(trace: Trace) -> dict[str, list[int]]:
-    """The finest division of the recorded nodes that is still a short list."""
-    network = trace.network
-    group_of = {k: group for group, members in network.groups.items() for k in members}
-    places = [network.index[name] for name in trace.names]
-    kinds = ["inputs" if network.is_input[k] else "neurons" for k in places]
-    divisions: list[Sequence[str]] = [trace.names]
-    if group_of:
-        for others in (trace.names, [f"other {kind}" for kind in kinds]):
-            divisions.append(list(map(group_of.get, places, others)))
-    return _by_key(next((keys for keys in divisions if len(set(keys)) <= MOST_GROUPS), kinds))
-
-
-def _by_key(keys: Sequence[str]) -> dict[str, list[int]]:
-    members: dict[str, list[int]] = {}
-    for at, key in enumerate(keys):
-        members.setdefault(key, []).append(at)
-    return members
 
 
 class Tail:

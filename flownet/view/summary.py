@@ -9,7 +9,8 @@ from rich.text import Text
 
 from flownet.simulation import Trace
 from flownet.view import columns, glyphs
-from flownet.view.digest import MOST_GROUPS, Series, Tail, evenly, series_of
+from flownet.view.digest import Series, Tail, evenly, series_of
+from flownet.view.grouping import MOST_GROUPS
 from flownet.view.table import plain_table
 from flownet.view.text import counted, number
 

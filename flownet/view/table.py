@@ -43,8 +43,8 @@ class TickTable:
         blocks = self._upright(options.max_width)
         if len(blocks) > 1 and self._trials == 1:
             names = [Text("tick"), *map(Text, self._labels)]
-            sideways = [names, *map(_value_column, map(str, self._ticks), self._values)]
-            blocks = [sideways] if _width(sideways) <= options.max_width else blocks
+            sideways = [names, *map(value_column, map(str, self._ticks), self._values)]
+            blocks = [sideways] if block_width(sideways) <= options.max_width else blocks
         for at, block in enumerate(blocks):
             table = plain_table()
             for heading, *_ in block:
@@ -58,14 +58,15 @@ class TickTable:
         if self._trials > 1:
             keys.insert(0, _key_column("trial", np.arange(self._trials).repeat(len(self._ticks))))
         blocks = [list(keys)]
-        for column in map(_value_column, self._labels, self._values.T):
-            if len(blocks[-1]) > len(keys) and _width([*blocks[-1], column]) > room:
+        for column in map(value_column, self._labels, self._values.T):
+            if len(blocks[-1]) > len(keys) and block_width([*blocks[-1], column]) > room:
                 blocks.append(list(keys))
             blocks[-1].append(column)
         return blocks
 
 
-def _width(block: list[_Column]) -> int:
+def block_width(block: list[_Column]) -> int:
+    """How many characters some columns take side by side."""
     return sum(max(cell.cell_len for cell in column) + _GAP for column in block) - _GAP
 
 
@@ -73,7 +74,8 @@ def _key_column(heading: str, keys: NDArray[Any]) -> _Column:
     return _aligned(heading, list(map(str, keys)), ["dim"] * len(keys))
 
 
-def _value_column(heading: str, values: NDArray[Any]) -> _Column:
+def value_column(heading: str, values: NDArray[Any]) -> _Column:
+    """A heading, and then the numbers, aligned and coloured by their sign."""
     styles = ["cyan" if value > 0 else "magenta" if value < 0 else "dim" for value in values]
     return _aligned(heading, list(map(number, values)), styles)
 

@@ -3,8 +3,8 @@
 import re
 
 # Control characters, which a terminal would obey; line separators; marks that reverse the
-# direction of writing; and lone surrogates, which no encoding can write.
-_NOT_TEXT = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
+# direction of writing; lone surrogates, which no encoding can write; and what XML forbids.
+_NOT_TEXT = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
 
 
 def printable(text: str) -> str:
@@ -30,6 +30,18 @@ def number(value: float, digits: int = 6) -> str:
     return f"{value + 0.0:.{digits}g}" if value == value else ""
 
 
+def apart(a: float, b: float) -> tuple[str, str]:
+    """Two values, with as many digits as it takes to tell them apart.
+
+    >>> apart(2 / 3, 1), apart(0.1 + 0.2, 0.3)
+    (('0.666667', '1'), ('0.30000000000000004', '0.3'))
+    """
+    for digits in range(6, 17):
+        if number(a, digits) != number(b, digits) or a == b:
+            return number(a, digits), number(b, digits)
+    return repr(a), repr(b)
+
+
 def counted(count: int, noun: str) -> str:
     """A count with its noun.
 
@@ -37,3 +49,14 @@ def counted(count: int, noun: str) -> str:
     ('1 tick', '2,000 ticks')
     """
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def tick_span(span: range) -> str:
+    """Some consecutive ticks in words.
+
+    >>> tick_span(range(2000)), tick_span(range(3, 4)), tick_span(range(0))
+    ('ticks 0 to 1,999', 'tick 3', 'no ticks')
+    """
+    if len(span) > 1:
+        return f"ticks {span[0]:,} to {span[-1]:,}"
+    return f"tick {span[0]:,}" if span else "no ticks"

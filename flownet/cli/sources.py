@@ -1,0 +1,138 @@
+"""From a command's argument to a trace: a stored one is opened, and a scenario is run."""
+
+import shlex
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from flownet.api import open_trace
+from flownet.cli import console, options
+from flownet.cli.choosing import Choice
+from flownet.cli.following import working
+from flownet.cli.plugins import load_plugins
+from flownet.errors import InputError, RunError
+from flownet.network.nodes import generator_nodes
+from flownet.scenario import Scenario, bundled
+from flownet.simulation import Record, Trace
+from flownet.view.text import counted
+
+HELP = "A stored .zarr trace, or a scenario, which is then run."
+Argument = Annotated[str, typer.Argument(metavar="TRACE", help=HELP)]
+
+
+@dataclass(frozen=True)
+class Source:
+    """A trace, and where it came from.
+
+    Attributes
+    ----------
+    original
+        What was stored or run.
+    whole
+        The same or, if that lacks a chosen node, a replay that has all that was chosen.
+    is_finished
+        Whether the run reached the tick at which it was meant to stop.
+    scenario, failure
+        None for a stored trace; else the scenario, and what ended its run early.
+    """
+
+    argument: str
+    original: Trace
+    whole: Trace
+    is_finished: bool
+    scenario: Scenario | None = None
+    failure: RunError | None = None
+
+    @property
+    def title(self) -> str:
+        """The scenario's title, or else the name of the file."""
+        return (self.scenario and self.scenario.title) or Path(self.argument).name
+
+
+def is_stored(argument: str) -> bool:
+    """Whether an argument stands for a stored trace, and not for a scenario."""
+    path = Path(argument)
+    return path.suffix.lower() == ".zarr" or (path.is_dir() and argument not in bundled())
+
+
+@contextmanager
+def opened(
+    argument: str,
+    choice: Choice,
+    params: options.Params = None,
+    clamps: options.Clamps = None,
+    seed: options.Seed = None,
+    plugins: options.Plugins = None,
+) -> Iterator[Source]:
+    """Open a stored trace, or run a scenario for the nodes, ticks and trial that are chosen.
+
+    If that run overflows, the block gets the ticks before, and the error is raised after it.
+    """
+    if not is_stored(argument):
+        scenario = options.load_scenario(argument, params, clamps, seed, plugins)
+        source = _run(argument, scenario, choice)
+        if scenario.network.is_random and seed is None:
+            console.say(f"The seed of {argument} was {scenario.seed}.", "dim")
+    elif params or clamps or seed is not None:
+        remedy = "--set, --clamp and --seed apply to a scenario."
+        raise InputError("a stored trace cannot be changed", remedy=remedy, place=argument)
+    else:
+        load_plugins(plugins)
+        source = _open(argument, choice)
+    try:
+        yield source
+    except InputError:
+        if source.failure:  # it may be why the chosen ticks are missing
+            console.say_error(source.failure)
+        raise
+    if source.failure:
+        raise source.failure
+
+
+def unfinished(path: str, trace: Trace) -> str:
+    """How much of its run a stored trace holds, and how to get the rest."""
+    return (
+        f"{path} is unfinished: it has {trace.span.stop:,} of {counted(trace.planned, 'tick')}.\n"
+        f"Go on with: flownet resume {shlex.quote(path)}"
+    )
+
+
+def _open(path: str, choice: Choice) -> Source:
+    trace = whole = open_trace(path)
+    if not (is_finished := trace.span.stop >= trace.planned):
+        console.say(unfinished(path, trace), "yellow")
+    nodes, network = choice.nodes_in(trace.network), trace.network
+    if nodes and {network.names[k] for k in network.select(nodes)}.difference(trace.names):
+        console.say("Not all of these nodes were recorded, so the run is replayed.", "dim")
+        ticks = choice.ticks_in(trace.span)
+        record = Record(nodes, start=ticks.start, variables=trace.variable_names)
+        with working("Replaying"):
+            whole = trace.replay(record, stop=ticks.stop)
+    return Source(path, trace, whole, is_finished)
+
+
+def _run(argument: str, scenario: Scenario, choice: Choice) -> Source:
+    ticks = options.ticks_to_run(scenario, choice.stop, argument)
+    trials = max(scenario.trials, 1 + (choice.trial or 0))
+    simulation, failure = scenario.simulation(trials=trials, record=_record(scenario, choice)), None
+    try:
+        with working("Running"):
+            simulation.run(ticks)
+    except RunError as error:
+        failure = error
+    trace = simulation.trace
+    return Source(argument, trace, trace, failure is None, scenario, failure)
+
+
+def _record(scenario: Scenario, choice: Choice) -> Record:
+    network, record = scenario.network, scenario.record
+    if (nodes := choice.nodes_in(network)) is None:
+        return record
+    # A replay plays generator neurons back, so it needs their every output.
+    if generators := [network.names[k] for k in generator_nodes(network.populations)]:
+        return Record([*nodes, *generators], variables=record.variables)
+    return replace(record, nodes=nodes)

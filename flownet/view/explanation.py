@@ -1,0 +1,200 @@
+"""One output explained: its sum term by term, and what the neuron made of it."""
+
+import math
+from collections.abc import Iterable
+from typing import Any, NamedTuple
+
+import numpy as np
+from rich.console import Console, ConsoleOptions, RenderableType, RenderResult
+from rich.text import Text
+
+from flownet.simulation.why import Explanation, Term
+from flownet.view.table import block_width, plain_table, value_column
+from flownet.view.text import apart, counted, number, printable
+
+MARK = "▶"
+
+_MOST_TERMS = 20
+_LARGEST_TERMS = 12  # shown where there are more than that
+_MOST_PARAMETER_LENGTH = 60
+_LEAST_NAME_WIDTH = 16
+_TIES = {"high": "counts as above", "low": "counts as below", "hold": "keeps the last output"}
+_DRIVEN = {
+    None: "It follows its own signal.",
+    "hold": "It is held at this value, in place of its own signal.",
+    "pulse": "A pulse is added to its own signal at this tick.",
+    "feed": "It is fed: it repeats another node's output of the tick before.",
+}
+
+
+class _Row(NamedTuple):
+    label: Text
+    signal: float
+    term: Term | None = None
+
+
+class _Sum:
+    """The table of terms. A narrow terminal loses the ticks, weights and outputs, never digits."""
+
+    def __init__(self, found: Explanation) -> None:
+        self._columns = _columns(found)
+
+    def __rich_console__(self, console: Console, options: ConsoleOptions) -> RenderResult:
+        names, *numbers = self._columns
+        room = options.max_width - min(block_width([names]), _LEAST_NAME_WIDTH) - 2
+        for _dispensable in range(3):
+            numbers = numbers[1:] if block_width(numbers) > room else numbers
+        table = plain_table()
+        table.add_column(names[0], overflow="fold")
+        for heading, *_ in numbers:
+            table.add_column(heading, no_wrap=True)
+        for row in zip(*(cells for _, *cells in (names, *numbers)), strict=True):
+            table.add_row(*row)
+        yield table
+
+
+def account(found: Explanation, *, names_trial: bool = False) -> list[RenderableType]:
+    """The heading, the sum and the verdict, to be printed with rich."""
+    trial = f" of trial {found.trial}" if names_trial else ""
+    title = f"{printable(found.node)} is {number(found.output)} at tick {found.tick:,}{trial}"
+    parts: list[RenderableType] = [Text(title, "bold"), Text(_model(found), "dim"), ""]
+    if found.terms or found.net_input is not None:
+        parts += [_Sum(found), ""]
+    parts += map(Text, [*_verdict(found), *_hidden_state(found)])
+    if any(term.is_decisive for term in found.terms):
+        parts.append(
+            Text(f"{MARK} Decisive. The last column has the output without that term.", "dim")
+        )
+    elif any(term.signal and term.without == found.output for term in found.terms):
+        parts.append(Text("No single term is decisive.", "dim"))
+    return parts
+
+
+def ranked(terms: Iterable[Term]) -> list[Term]:
+    """The decisive terms first, and the larger before the smaller."""
+    return sorted(terms, key=lambda term: (not term.is_decisive, -abs(term.signal)))
+
+
+def as_json(found: Explanation) -> dict[str, Any]:
+    """Everything, with every term. ``causes`` lists each further explanation once."""
+    first, *causes = map(_facts, found.walk())
+    return first | {"disagreement": found.disagreement, "causes": causes}
+
+
+def _facts(found: Explanation) -> dict[str, Any]:
+    facts = {key: value for key, value in vars(found).items() if key != "disagreement"}
+    facts["parameters"] = {name: _finite(value) for name, value in found.parameters.items()}
+    facts["state"] = {name: {"before": a, "after": b} for name, (a, b) in found.state.items()}
+    keys = ("source", "tick", "weight", "output", "delay", "signal", "without", "is_decisive")
+    facts["terms"] = [{key: _finite(getattr(term, key)) for key in keys} for term in found.terms]
+    return facts
+
+
+def _finite(value: Any) -> Any:
+    return None if isinstance(value, float) and not math.isfinite(value) else value
+
+
+def _model(found: Explanation) -> str:
+    parameters = found.parameters | ({} if found.leak in (None, 1) else {"leak": found.leak})
+    told = [found.model]
+    for name, value in parameters.items() if found.model != "input" else ():
+        text = number(value) if isinstance(value, float) else str(value)
+        is_long = len(text) > _MOST_PARAMETER_LENGTH
+        told.append(f"{name} {text[:_MOST_PARAMETER_LENGTH]}{'…' * is_long}")
+    return printable(" · ".join(told))
+
+
+def _columns(found: Explanation) -> list[list[Text]]:
+    rows = _term_rows(found.terms)
+    extras = {"bias": found.bias, "noise": found.noise}
+    rows += [_Row(Text(f"  {name}", "italic"), value) for name, value in extras.items() if value]
+    if found.net_input is not None:
+        rows.append(_Row(Text("  net input", "bold"), found.net_input))
+
+    def column(heading: str, key: str) -> list[Text]:
+        values = [getattr(row.term, key, math.nan) for row in rows]
+        return value_column(heading, np.array(values))
+
+    ticks = [Text(f"{row.term.tick:7}" if row.term else "", "dim") for row in rows]
+    cells = [
+        [Text("  from"), *(row.label for row in rows)],
+        [Text("at tick"), *ticks],
+        column("weight", "weight"),
+        column("× output", "output"),
+        value_column("= term", np.array([row.signal for row in rows])),
+    ]
+    others = [row.term.without if row.term and row.term.is_decisive else math.nan for row in rows]
+    if not np.isnan(others).all():
+        cells.append(value_column("without it", np.array(others)))
+    return cells
+
+
+def _term_rows(terms: list[Term]) -> list[_Row]:
+    """A row for each term or, where they are many, for the weightiest and for sums of the rest."""
+    shown = terms
+    if len(terms) > _MOST_TERMS:
+        shown = [term for term in ranked(terms)[:_LARGEST_TERMS] if term.signal]
+    rows = [_Row(_source(term), term.signal, term) for term in shown]
+    rest = set(terms).difference(shown)
+    for kind, sign in {"positive": 1, "negative": -1, "silent": 0}.items():
+        if alike := [term for term in terms if term in rest and np.sign(term.signal) == sign]:
+            decisive = sum(term.is_decisive for term in alike)
+            mark = MARK if decisive == len(alike) else " "
+            some = f", {decisive:,} {MARK}" if 0 < decisive < len(alike) else ""
+            label = f"{mark} {len(alike):,}{' more' * abs(sign)} {kind}{some}"
+            rows.append(_Row(Text(label, "italic"), sum(term.signal for term in alike)))
+    return rows
+
+
+def _source(term: Term) -> Text:
+    if term.is_decisive:
+        return Text(f"{MARK} {printable(term.source)}", "bold yellow")
+    return Text(f"  {printable(term.source)}", "" if term.signal else "dim")
+
+
+def _verdict(found: Explanation) -> list[str]:
+    output = number(found.output)
+    if found.control == "clamp":
+        frozen = ", and its hidden state is frozen" if found.state else ""
+        return [f"It is clamped to {output}, whatever it receives{frozen}."]
+    if found.net_input is None:
+        return [_DRIVEN[found.control]]
+    if found.threshold is not None:
+        return _against_threshold(found, found.net_input, found.threshold)
+    net_input = number(found.net_input)
+    if found.probability is not None:
+        outcome = "it did" if found.output == 1 else "it did not"
+        chance = apart(found.probability, 1)[0]
+        return [f"At a net input of {net_input} it fires with probability {chance}, and {outcome}."]
+    if found.leak is not None and found.leak != 1:
+        kept = f"{number(1 - found.leak)} × its last output {number(found.last)}"
+        new = f"{number(found.leak)} × {printable(found.model)} of {net_input}"
+        return [f"With the leak, {kept} + {new} = {output}."]
+    given = "this net input and its hidden state" if found.state else f"a net input of {net_input}"
+    return [f"From {given}, {printable(found.model)} gives {output}."]
+
+
+def _against_threshold(found: Explanation, level: float, threshold: float) -> list[str]:
+    lines, what, output = [], "net input", number(found.output)
+    if "potential" in found.state:
+        if waiting := int(found.state["resting"][0]):
+            return [f"It is refractory for {counted(waiting, 'tick')} from this one, and gives 0."]
+        decay, before = found.parameters["decay"], found.state["potential"][0]
+        sum_ = f"{number(decay)} × {number(before)} + {number(level)}"
+        what, level = "potential", decay * before + level
+        lines.append(f"The potential decays and takes the net input: {sum_} = {number(level)}.")
+    if found.is_tie:
+        rule = _TIES.get(found.parameters.get("tie", ""))
+        tie = f"The {what} equals the threshold {number(threshold)}"
+        return [*lines, f"{tie}{f', which {rule}' if rule else ''}: the output is {output}."]
+    value, limit = apart(level, threshold)
+    side = "above" if level > threshold else "below"
+    return [
+        *lines,
+        f"The {what} {value} is {side} the threshold {limit}: the output is {output}.",
+    ]
+
+
+def _hidden_state(found: Explanation) -> list[str]:
+    changes = [f"{name} {number(a)} → {number(b)}" for name, (a, b) in found.state.items()]
+    return [printable(f"Hidden state: {', '.join(changes)}.")] if changes else []
