@@ -6,6 +6,7 @@ examples:
   python -m benchmarks -w ensemble -p jax scipy
   python -m benchmarks --seed 3 --scale 0.37    other draws, at odd sizes
   python -m benchmarks width simpy scale startup
+  python -m benchmarks traces --scale 0.1       a stored trace of 1 GB, in $TMPDIR
 
 The exit status is 1 if a simulator failed or disagreed. A missed target only shows in its table.
 """
@@ -20,7 +21,7 @@ from pathlib import Path
 
 from benchmarks.peers import PEERS
 from benchmarks.race import ROOT
-from benchmarks.suites import against_peers, in_simpy, scale, startup, width
+from benchmarks.suites import against_peers, in_simpy, page, scale, startup, traces, width
 from benchmarks.workloads import Variation
 
 SUITES = {
@@ -29,6 +30,8 @@ SUITES = {
     "simpy": in_simpy,
     "scale": scale,
     "startup": startup,
+    "traces": traces,
+    "page": page,
 }
 
 

@@ -1,5 +1,7 @@
 """The benchmarks' own logic. Nothing here is timed."""
 
+import tempfile
+
 import pytest
 
 from benchmarks import agreement
@@ -53,3 +55,13 @@ def test_the_command_prints_a_markdown_table(capsys):
     rows = [line.split("|") for line in capsys.readouterr().out.splitlines() if "|" in line]
     assert [row[1].strip(" -") for row in rows] == ["workload", "", "process-quiet"]
     assert all(cell.strip() for cell in rows[-1][1:-1])
+
+
+@pytest.mark.skipif("sys.platform != 'linux'", reason="the benchmarks read /proc")
+def test_the_traces_suite_cleans_up_and_needs_room(tmp_path, monkeypatch, capsys):
+    monkeypatch.setattr(tempfile, "tempdir", str(tmp_path))
+    assert main(["traces", "-w", "streaming", "--scale", "0.001", "-r", "1"]) == 0
+    assert "MB/s" in capsys.readouterr().out
+    assert main(["traces", "--scale", "1e9"]) == 1
+    assert capsys.readouterr().out.count("has no room") == 2
+    assert list(tmp_path.iterdir()) == []

@@ -1,11 +1,9 @@
 """Around the kernels: building, planning, memory and threads."""
 
-import multiprocessing
 import subprocess
 import sys
 import tempfile
 import time
-from concurrent.futures import ProcessPoolExecutor
 from contextlib import ExitStack
 from pathlib import Path
 
@@ -13,6 +11,7 @@ import networkx as nx
 
 import flownet
 from benchmarks import workloads
+from benchmarks.memory import in_new_process, peak_bytes
 from benchmarks.race import ONE_THREAD, Contestant, race
 from benchmarks.report import Table, at_least, at_most, ratio
 from benchmarks.simulators import Settings, timed
@@ -35,7 +34,7 @@ NOISE = 0.05  # times closer than this cannot be told apart
 def large_scenario(options, table):
     size = options.variation.sized(1_000_000)
     degree = min(100, size)
-    seconds, peak = _in_new_process(_build_and_run, SCENARIO.format(size=size, degree=degree))
+    seconds, peak = in_new_process(_build_and_run, SCENARIO.format(size=size, degree=degree))
     table.add(f"build {size:,} neurons, {degree * size:,} edges", *at_most(seconds, 60, " s"))
     table.add("peak memory to build and run them", *at_most(peak / 1e9, 6, " GB"))
 
@@ -61,7 +60,7 @@ def planning(options, table):
 
 def memory_against_ticks(options, table):
     workload = workloads.small_long(options.variation)
-    short, long = _in_new_process(_peaks, workload, [100_000, 10_000_000])
+    short, long = in_new_process(_peaks, workload, [100_000, 10_000_000])
     table.add("more memory for 100 times the ticks", *at_most((long - short) / 1e6, 1, " MB"))
 
 
@@ -113,18 +112,6 @@ def _first_tick(network):
     flownet.Simulation(network, engine="compiled", record=[]).run(1)
 
 
-def _in_new_process(task, *arguments):
-    """A process remembers only its highest use of memory, so each measure needs its own."""
-    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
-        return pool.submit(task, *arguments).result()
-
-
-def _peak_bytes():
-    # getrusage would count the parent's peak too, since that survives an exec.
-    status = Path("/proc/self/status").read_text()
-    return 1024 * int(status.partition("VmHWM:")[2].split()[0])
-
-
 def _build_and_run(text):
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "large.yaml")
@@ -133,7 +120,7 @@ def _build_and_run(text):
         scenario = flownet.load(path)
         seconds = time.perf_counter() - start
     flownet.run(scenario)
-    return seconds, _peak_bytes()
+    return seconds, peak_bytes()
 
 
 def _peaks(workload, lengths):
@@ -141,5 +128,5 @@ def _peaks(workload, lengths):
     peaks = []
     for ticks in lengths:
         simulation.run(ticks)
-        peaks.append(_peak_bytes())
+        peaks.append(peak_bytes())
     return peaks
