@@ -23,7 +23,7 @@ def test_pos_attributes_are_kept_up_to_scale():
     assert offsets / offsets[2, 1] == pytest.approx(np.array([[0, 0], [2, 0], [0, 1]]))
 
 
-@pytest.mark.parametrize("size", [1, 2, 11, 16, 17, 200])
+@pytest.mark.parametrize("size", [1, 2, 11, 30, 31, 200])
 def test_nodes_stay_apart_and_on_the_canvas(size):
     graph = nx.gnp_random_graph(size, 0.4, seed=1)
     diagram = drawn(flownet.Network.from_graph(graph, model="tanh"))

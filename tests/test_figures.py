@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 from cli_support import EXPLOSION, assert_refused, cli_fixture, write  # noqa: F401
-from matplotlib import rc_context
+from matplotlib import pyplot, rc_context
 from matplotlib.figure import Figure
 from picture_support import ODD_NAMES, delayed_impulse, oddly_named
 from PIL import Image
@@ -40,6 +40,12 @@ def test_lines_show_the_chosen_nodes_ticks_and_trial():
     assert [line.get_xdata().tolist() for line in ax.lines] == [[4, 5, 6, 7]] * 2
     assert np.array_equal([line.get_ydata() for line in ax.lines], trace.output[2, 4:8].T[[7, 2]])
     assert said(ax) == "Trial 2 of 3."
+
+
+def test_without_axes_a_plot_goes_to_pyplot():
+    pyplot.switch_backend("agg")
+    assert flownet.run("xor").plot().figure is pyplot.gcf()
+    pyplot.close()
 
 
 def test_binary_lines_get_a_lane_each():

@@ -172,12 +172,12 @@ def test_a_large_network_is_shown_by_group_and_says_what_is_left_out(show, monke
     trace = flownet.run(network, 12)
     tab = show(trace)
     notes = tab.inner_text("#notes")
-    for phrase in ("by group", "1,024 of 1,100 nodes", "ticks 8 to 11", "1,091 edges are given"):
+    for phrase in ("by group", "1,024 of 1,100 nodes", "ticks 8 to 11", "total: 1,091 edges"):
         assert phrase in notes
     rows = tab.evaluate(SUM_AT, [7, 0])
     assert [row[0] for row in rows[8:]] == [
         "2 smaller signals",
-        "1091 edges left out, and noise",
+        "1,091 edges left out, and noise",
         "net input",
     ]
     assert value(rows[-1][-1]) == pytest.approx(trace.why(0, 7).net_input, rel=1e-3)

@@ -11,6 +11,7 @@ from flownet.view.diagram.links import Links
 
 _BEND, _WIDEST_BEND = 0.22, 34.0
 _LOOP_OPENING = 0.5  # radians to each side
+_MOST_INK = 190.0  # the summed width of many lines
 _CLEARANCE = 2.0
 # Heads in units of their size, with the tip at the origin and pointing along x.
 _POINT = np.array([[0, 0], [-1, 0.42], *[[-0.8, 0]] * 9, [-1, -0.42]])
@@ -49,7 +50,7 @@ def arrows_of(links: Links, layout: Layout, radius: Floats, *, is_sparse: bool) 
     """Arrows from rim to rim, bent where they would hide each other or pass through a unit."""
     pairs = list(zip(links.source.tolist(), links.target.tolist(), strict=True))
     joined, earlier = set(pairs), Counter[tuple[int, int]]()
-    size = float(np.clip(0.6 * radius.max(), 5, 14))
+    size = float(np.clip(0.6 * radius.max(), 5, 14 if is_sparse else 7))
     curves, heads = np.empty((len(links), 4, 2)), np.empty((len(links), len(_POINT), 2))
     for k, (source, target) in enumerate(pairs):
         lane = earlier[source, target]
@@ -72,7 +73,9 @@ def arrows_of(links: Links, layout: Layout, radius: Floats, *, is_sparse: bool) 
         curve[3] -= 0.78 * size * forward  # the line ends at the back of its head
         curves[k] = curve
     share = np.abs(links.weight) / (np.abs(links.weight).max(initial=0) or 1)
-    return Arrows(curves, heads, 0.9 + 1.3 * share if is_sparse else 0.5 + 1.5 * share)
+    if is_sparse:
+        return Arrows(curves, heads, 0.9 + 1.3 * share)
+    return Arrows(curves, heads, 0.2 + share * min(1.8, _MOST_INK / (share.sum() or 1)))
 
 
 def _arc(ends: Floats, radii: Floats, lane: int) -> Floats:

@@ -86,7 +86,7 @@ class Diagram:
     @property
     def opacities(self) -> tuple[float, float]:
         """Of a link at rest and with the strongest signal. Many links must be fainter."""
-        return (0.28, 1.0) if len(self.links) <= MOST_LABELLED else (0.1, 0.8)
+        return (0.28, 1.0) if len(self.links) <= MOST_LABELLED else (0.12, 0.75)
 
 
 def diagram_of(network: Network, nodes: Indices) -> Diagram:
@@ -146,11 +146,13 @@ def _grouped(network: Network, nodes: Indices) -> Diagram:
 
 
 def _hubs(links: Links, layout: Layout) -> list[int]:
-    """Of too many nodes to name, those with the most weight, where their names stay apart."""
+    """The nodes with far more weight than most, as long as their names stay apart."""
     ends, weights = np.r_[links.source, links.target], np.tile(np.abs(links.weight), 2)
+    total = np.bincount(ends, weights, len(layout.xy))
     hubs: list[int] = []
-    for k in np.argsort(-np.bincount(ends, weights), kind="stable")[:_MOST_HUBS].tolist():
-        if (np.abs(layout.xy[hubs] - layout.xy[k]) > _NAME_ROOM).any(axis=1).all():
+    for k in np.argsort(-total, kind="stable")[:_MOST_HUBS].tolist():
+        has_room = (np.abs(layout.xy[hubs] - layout.xy[k]) > _NAME_ROOM).any(axis=1).all()
+        if has_room and total[k] / 2 > np.median(total):
             hubs.append(k)
     return hubs
 
@@ -174,7 +176,7 @@ def _drawn(
         arrows,
         _names(names, layout, radius, links),
         _link_labels(links, arrows) if is_sparse else [],
-        links.key(is_labelled=is_sparse),
+        every_link.key(is_labelled=is_sparse),
         notes * (len(links) < len(every_link)),
     )
 
@@ -182,11 +184,12 @@ def _drawn(
 def _names(names: dict[int, str], layout: Layout, radius: Floats, links: Links) -> list[Label]:
     has_loop = np.isin(np.arange(len(radius)), links.source[links.source == links.target])
     is_behind_loop = has_loop & ((layout.name_side * layout.loop_side).sum(axis=1) > 0.9)
+    loop_room = loop_height(radius) + 16 * any(links.labels())
     labels = []
     for k, name in names.items():
         side = layout.name_side[k]
         x, y = layout.xy[k] + side * (
-            radius[k] + min(radius[k] / 3, 7) + is_behind_loop[k] * loop_height(radius[k])
+            radius[k] + min(radius[k] / 3, 7) + is_behind_loop[k] * loop_room[k]
         )
         sides = _touching(side[0], "right", "left"), _touching(side[1], "top", "bottom")
         labels.append(Label(short_name(name), x, y, *sides))

@@ -12,10 +12,10 @@ from flownet.network.names import Indices
 from flownet.view.diagram.links import Links
 
 WIDTH, HEIGHT = 680, 520
-MOST_IN_A_RING = 16
+MOST_IN_A_RING = 30
 
 _CENTRE = np.array([WIDTH, HEIGHT]) / 2
-_ROOMY, _TIGHT = np.array([100, 76]), np.array([24, 20])  # margins with and without names
+_ROOMY, _TIGHT = np.array([100, 84]), np.array([24, 20])  # margins with and without names
 _LOOP_TURN = 1.0  # radians
 _GOLDEN_ANGLE = np.pi * (3 - np.sqrt(5))
 
@@ -59,7 +59,7 @@ def arrange(count: int, links: Links, given: Floats | None, *, is_named: bool) -
     graph.add_edges_from(zip(links.source.tolist(), links.target.tolist(), strict=True))
     graph.remove_edges_from(list(nx.selfloop_edges(graph)))
     if nx.is_directed_acyclic_graph(graph) and (graph.size() or count == 1):
-        return _upright(_layers(graph) * room, is_open=True)
+        return _layered(_layers(graph) * room)
     if count <= MOST_IN_A_RING:
         return _upright(_ring(graph) * room) if count == 2 else _outward(_ring(graph), room)
     return _upright(_disc(graph) * room)
@@ -76,10 +76,18 @@ def heading(angles: Floats) -> Floats:
     return np.stack([np.cos(angles), np.sin(angles)], axis=-1)
 
 
-def _upright(offsets: Floats, *, is_open: bool = False) -> Layout:
-    """Loops above and names below, or names away from the middle if edges run through it."""
+def _upright(offsets: Floats) -> Layout:
     up = np.tile([0.0, 1.0], (len(offsets), 1))
-    return Layout(_CENTRE + offsets, up, np.where(offsets[:, 1:] > 1, up, -up) if is_open else -up)
+    return Layout(_CENTRE + offsets, up, -up)
+
+
+def _layered(offsets: Floats) -> Layout:
+    """Names stand outside the first and last layers, and else above or below the edges' way."""
+    layout, (x, y) = _upright(offsets), offsets.T
+    layout.name_side[y > 1] = [0, 1]
+    if x.min() < x.max():
+        layout.name_side[x == x.min()], layout.name_side[x == x.max()] = [-1, 0], [1, 0]
+    return layout
 
 
 def _outward(directions: Floats, room: Floats) -> Layout:

@@ -61,11 +61,13 @@ class Links:
 
     def key(self, *, is_labelled: bool) -> str:
         """How to read the arrows."""
-        size = self._size
-        plus, minus = ("positive", "negative") if size is None else (signed(size), signed(-size))
-        parts = [f"red arrow: {plus} weight" if size is None else f"red arrow: weight {plus}"]
-        parts = parts * bool((self.weight >= 0).any())
-        parts += [f"blue dot: {minus}"] * bool((self.weight < 0).any())
+        size, parts = self._size, []
+        for is_present, shape, word, sign in (
+            ((self.weight >= 0).any(), "red arrow", "positive", 1),
+            ((self.weight < 0).any(), "blue dot", "negative", -1),
+        ):
+            weight = f"{word} weight" if size is None else f"weight {signed(sign * size)}"
+            parts += [f"{shape}: {weight}"] * bool(is_present)
         if self._delay is not None:
             parts.append(f"every delay is {number(self._delay, 9)}")
         elif is_labelled:

@@ -16,9 +16,10 @@ _LANE_HEIGHT = 0.62
 
 
 def draw_lines(ax: Axes, trace: Trace, variable: str) -> list[str]:
-    """A line for each node. Lines of −1, 0 and 1 would hide each other, and so get a lane each."""
+    """A line for each node, in its own lane if they would hide each other."""
     bins = binned(trace, variable, _MOST_BINS)
-    if len(trace.names) > MOST_LINES or (bins.is_discrete and len(trace.names) > 1):
+    would_overlap = len(trace.names) > 1 and (bins.is_discrete or bins.size > 1)
+    if would_overlap or len(trace.names) > MOST_LINES:
         notes = _draw_lanes(ax, bins, trace.names)
     else:
         notes = _draw_overlaid(ax, bins, trace.names, variable)

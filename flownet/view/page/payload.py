@@ -17,7 +17,7 @@ from flownet.numerics import random
 from flownet.view.diagram.diagram import MOST_NODES
 from flownet.view.diagram.links import places_of
 from flownet.view.film import Film
-from flownet.view.text import number, printable
+from flownet.view.text import counted, number, printable
 
 MOST_TERMS = 1_000_000
 
@@ -67,7 +67,9 @@ def payload(film: Film, drawn: int) -> tuple[dict[str, Any], list[str]]:
         "settings": _settings(film, nodes[:drawn]),
     }
     missing = int(terms["missing"].sum(dtype=np.int64))
-    return data, [f"In the sums, {missing:,} edges are given only as a total."] * bool(missing)
+    return data, [f"Left out of the sums, but for their total: {counted(missing, 'edge')}."] * bool(
+        missing
+    )
 
 
 def _terms(network: Network, nodes: Indices, drawn: int) -> dict[str, NDArray[Any]]:

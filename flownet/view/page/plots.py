@@ -15,15 +15,14 @@ from flownet.view.grouping import row_labels
 from flownet.view.subject import short_name
 from flownet.view.text import printable
 
-_FONT = "system-ui, sans-serif"
+_FONT, _LETTER_WIDTH = "system-ui, sans-serif", 0.6
 _LEFT_MARGIN, _ROW_PIXELS, _TALLEST_RASTER, _MOST_ROW_NAMES = 104, 24, 210, 16
 
 
 def graph_plot(network: Network, diagram: Diagram) -> tuple[Any, dict[str, Any]]:
     """The diagram, and the sources that the script changes."""
-    plot = _figure(
-        "graph", x_range=(0, WIDTH), y_range=(0, HEIGHT), tools=["pan", _zoom("both"), "reset"]
-    )
+    x_range, y_range = _ranges(diagram)
+    plot = _figure("graph", x_range=x_range, y_range=y_range, tools=["pan", _zoom("both"), "reset"])
     plot.update(frame_width=WIDTH, frame_height=HEIGHT, min_border=0, outline_line_color=None)
     plot.axis.visible = False
     plot.circle(
@@ -76,6 +75,15 @@ def time_plot(name: str, time: Any) -> tuple[Any, Any]:
     source = models.ColumnDataSource({"xs": [], "ys": [], "colour": []})
     plot.multi_line(line_color="colour", line_width=1.5, source=source)
     return plot, {"source": source, "range": plot.y_range}
+
+
+def _ranges(diagram: Diagram) -> list[tuple[float, float]]:
+    """The canvas, and as much around it as long names need. They do not shrink with it."""
+    half, growth = WIDTH / 2, 1.0
+    for name in diagram.names:
+        reach = _LETTER_WIDTH * diagram.name_size * len(name.text) / (1 + (name.across == "center"))
+        growth = max(growth, abs(name.x - half) / (half - reach))
+    return [(size / 2 * (1 - growth), size / 2 * (1 + growth)) for size in (WIDTH, HEIGHT)]
 
 
 def _figure(name: str, **options: Any) -> Any:

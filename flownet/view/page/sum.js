@@ -43,10 +43,11 @@ class Sum {
     const smaller = known.filter((term) => !isListed.has(term));
     const missing = run.terms.missing[node] + terms.length - known.length;
     const totals = [];
-    if (smaller.length) totals.push([`${smaller.length} smaller signals`, total(smaller)]);
+    if (smaller.length) totals.push([counted(smaller.length, "smaller signal"), total(smaller)]);
     if (bias) totals.push(["bias", bias]);
     // The net input was recorded, so whatever the page cannot add up itself is the difference.
-    const rest = [missing ? `${missing} edges left out` : "", hasNoise ? "noise" : ""].filter(Boolean);
+    const absent = missing && `${counted(missing, "edge")} left out`;
+    const rest = [absent, hasNoise && "noise"].filter(Boolean);
     if (rest.length) totals.push([rest.join(", and "), netInput - total(known) - bias]);
     totals.push(["net input", netInput]);
     return totals.map(([label, value]) => row([label, "", "", "", ""], value));
@@ -55,6 +56,10 @@ class Sum {
 
 function element(id) {
   return document.getElementById(id);
+}
+
+function counted(count, noun) {
+  return `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
 }
 
 function total(terms) {
