@@ -1,0 +1,30 @@
+"""Draws the manual's pictures. In a clone: .venv/bin/python -m docs.pictures.make"""
+
+import tempfile
+from pathlib import Path
+
+from PIL import Image
+
+import flownet
+from benchmarks.browser import offline_browser, open_page
+from flownet.view.figures import new_axes, save_figure
+from flownet.view.page import save_page
+
+HERE = Path(__file__).parent
+
+save_figure(flownet.run("xor").plot(tick=1, ax=new_axes()), HERE / "xor.png")
+save_figure(flownet.run("izhikevich").plot(ax=new_axes()), HERE / "izhikevich.png")
+
+with tempfile.TemporaryDirectory() as folder, offline_browser() as browser:
+    yeast, page = flownet.load("yeast"), Path(folder, "yeast.html")
+    save_page(flownet.run(yeast), page, title=yeast.title)
+    tab, _ = open_page(browser, page)
+    tab.set_viewport_size({"width": 1240, "height": 740})
+    tab.select_option("#node", "Clb1_2")
+    for _ in range(4):
+        tab.click("#step")
+    tab.wait_for_timeout(500)
+    tab.screenshot(path=HERE / "yeast.png")
+
+for picture in HERE.glob("*.png"):  # a palette makes the files a third as large
+    Image.open(picture).convert("RGB").quantize(256).save(picture, optimize=True)
