@@ -152,10 +152,7 @@ def _run_scenario(
     simulation = scenario.simulation(**options)
     checker = scenario.checker(simulation)
     ticks = _required(scenario.ticks if ticks is None else ticks)
-    if to is None:
-        checker.see(trace := simulation.run(ticks))
-    else:
-        trace = simulation.run(ticks, to=to, force=force, each=checker.see)
+    trace = simulation.run(ticks, to=to, force=force, each=checker.see)
     if misses := checker.finish():
         raise ExpectationError.of(misses, trace)
     return trace

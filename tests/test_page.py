@@ -7,7 +7,7 @@ from picture_support import ODD_NAMES, delayed_impulse, oddly_named
 
 import flownet
 from benchmarks.browser import chromium_path, offline_browser, open_page
-from flownet.view.page import document, page_html, payload, save_page
+from flownet.view.page import document, page_html, payload
 
 # Where a point of a plot is in the window.
 PIXEL = """([name, x, y]) => {
@@ -37,7 +37,7 @@ def show(browser, tmp_path):
     opened = []
 
     def open_trace(trace, **options):
-        save_page(trace, path := tmp_path / f"{len(opened)}.html", **options)
+        trace.view(path := tmp_path / f"{len(opened)}.html", **options)
         opened.append(open_page(browser, path))
         return opened[-1][0]
 

@@ -13,7 +13,6 @@ from benchmarks.browser import chromium_path, offline_browser, open_page
 from benchmarks.report import Table, at_most, figure
 from benchmarks.simulators import timed
 from benchmarks.suites import chosen
-from flownet.view.page import save_page
 
 NEURONS, TICKS = 300, 1000
 CASES = {
@@ -45,7 +44,7 @@ def measure(options):
     for name, (density, neuron) in chosen(CASES, options):
         with tempfile.TemporaryDirectory() as folder:
             path = Path(folder, "page.html")
-            _, seconds = timed(partial(save_page, _trace(density, neuron), path))()
+            _, seconds = timed(partial(_trace(density, neuron).view, path, force=True))()
             step = _scrub_step(path, table) if has_browser else None
             size = at_most(path.stat().st_size / 1e6, 10, " MB")
             table.add(name, figure(seconds, " s"), *size, *at_most(step, 33, " ms"))

@@ -8,7 +8,6 @@ from PIL import Image
 import flownet
 from benchmarks.browser import offline_browser, open_page
 from flownet.view.figures import new_axes, save_figure
-from flownet.view.page import save_page
 
 HERE = Path(__file__).parent
 
@@ -17,7 +16,7 @@ save_figure(flownet.run("izhikevich").plot(ax=new_axes()), HERE / "izhikevich.pn
 
 with tempfile.TemporaryDirectory() as folder, offline_browser() as browser:
     yeast, page = flownet.load("yeast"), Path(folder, "yeast.html")
-    save_page(flownet.run(yeast), page, title=yeast.title)
+    flownet.run(yeast).view(page, title=yeast.title)
     tab, _ = open_page(browser, page)
     tab.set_viewport_size({"width": 1240, "height": 740})
     tab.select_option("#node", "Clb1_2")

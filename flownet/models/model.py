@@ -153,7 +153,7 @@ def define(
     common = {} if is_input else {"bias": BIAS, "noise": NOISE}
     model = Model(
         name or function.__name__,
-        _positional(function),
+        positional(function),
         names,
         {**own, **({"leak": LEAK} if leak else {}), **common, "clamp": CLAMP},
         state,
@@ -226,7 +226,7 @@ def _fault(function: FunctionType, cause: str, remedy: str) -> InputError:
     )
 
 
-def _positional(function: FunctionType) -> FunctionType:
+def positional(function: FunctionType) -> FunctionType:
     """A copy whose keyword-only arguments are positional: Numba needs that, and calls are quick."""
     code = function.__code__
     code = code.replace(co_argcount=code.co_argcount + code.co_kwonlyargcount, co_kwonlyargcount=0)

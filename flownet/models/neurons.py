@@ -79,7 +79,12 @@ def logistic(v: float, slope: float = 1) -> float:
     return _sigmoid(slope * v)
 
 
-@_built_in(leak=True, derivative=lambda v, slope: slope * (1.0 - numerics.tanh(slope * v) ** 2))
+def _tanh_slope(v: float, slope: float) -> float:
+    small = numerics.exp(-2.0 * abs(slope * v))  # 1 − tanh² would be 0 long before the slope is
+    return 4.0 * slope * small / ((1.0 + small) * (1.0 + small))
+
+
+@_built_in(leak=True, derivative=_tanh_slope)
 def tanh(v: float, slope: float = 1) -> float:
     return numerics.tanh(slope * v)
 
@@ -94,6 +99,13 @@ def stochastic(
     is_a_toss = (temperature == 0.0) & is_tie(v, 0.0, spread)
     drive = -logit if is_a_toss else v
     return 1.0 if drive > temperature * logit else low
+
+
+def firing_probability(v: float, spread: float, temperature: float) -> float:
+    """The chance that a `stochastic` neuron puts out 1."""
+    if temperature:
+        return _sigmoid(v / temperature)
+    return 0.5 if is_tie(v, 0.0, spread) else float(v > 0.0)
 
 
 @_built_in(

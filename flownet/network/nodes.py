@@ -41,15 +41,22 @@ class Population:
         """How many random numbers each node takes in a tick, for its model and its noise."""
         return len(self.model.draws) + self.differs("noise")
 
-    def levels(self) -> Floats | None:
+    def levels(self, places: slice = slice(None)) -> Floats | None:
         """Every output that the model can give these nodes, if there are few."""
         if self.model.levels is None:
             return None
         found = []
         for level in self.model.levels:
-            values = compact(self.columns[level]) if isinstance(level, str) else np.array([level])
+            is_named = isinstance(level, str)
+            values = compact(self.columns[str(level)][places]) if is_named else np.array([level])
             found += list(values) if values.dtype == object else [values]
         return np.unique(np.concatenate(found)).astype(np.float64)
+
+    def levels_of(self, node: int) -> Floats | None:
+        """One node's outputs. A Boolean rule that is constant still has both to start from."""
+        place = int(self.nodes.searchsorted(node))
+        levels = self.levels(slice(place, place + 1))
+        return np.array([0.0, 1.0]) if levels is not None and set(levels) <= {0, 1} else levels
 
 
 def generator_nodes(populations: Sequence[Population]) -> Indices:

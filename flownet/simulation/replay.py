@@ -88,6 +88,13 @@ def first_disagreement(run: Run, again: Run) -> str:
     return ""
 
 
+def turn_draws(network: Network, seed: int, trial: int, tick: int, nodes: Ints) -> Ints:
+    """Under ``update: random`` the neuron with the lower draw goes first, or else the earlier."""
+    key = random.stream_key(seed, random.Purpose.TURN)
+    draws: Ints = random.fractions(key, network.fingerprints(nodes), trial, tick)[0]
+    return draws
+
+
 def arrival_ticks(network: Network, seed: int, trial: int, tick: int, edges: Ints | slice) -> Ints:
     """For some edges, the tick whose output each carries at ``tick``."""
     source, delay = network.edges.source[edges], network.edges.delay[edges]
@@ -96,8 +103,7 @@ def arrival_ticks(network: Network, seed: int, trial: int, tick: int, edges: Int
     lags = edge_lags(network.update, network.is_input, source, target, delay).astype(np.int64)
     if network.update == "random":
         nodes, place = np.unique([source, target], return_inverse=True)
-        key = random.stream_key(seed, random.Purpose.TURN)
-        turns = random.fractions(key, network.fingerprints(nodes), trial, tick)[0][place]
+        turns = turn_draws(network, seed, trial, tick, nodes)[place]
         is_earlier = (turns[0] < turns[1]) | (turns[0] == turns[1]) & (source < target)
         lags = np.where(is_earlier, lags, delay)
     arrivals: Ints = tick - lags.astype(np.int64)

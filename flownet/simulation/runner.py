@@ -161,7 +161,7 @@ class Runner:
 
     @property
     def event_count(self) -> int:
-        """The interventions so far and to come. It changes only through one that was not planned."""
+        """The interventions so far and to come. Only one that was not planned changes it."""
         return len(self._journal.log) + len(self.agenda) - self.agenda.done
 
     @contextmanager
@@ -178,13 +178,17 @@ class Runner:
         if stop > self.engine.tick and not self.agenda.has_events and self.compute is None:
             self.agenda.require_data(self.setup, stop - 1)
 
-    def record_until(self, stop: int) -> None:
+    def record_until(self, stop: int, progress: Callable[[int], object] | None = None) -> None:
         """Start a new trace, and compute up to ``stop``. Ctrl-C waits for a tick to end."""
         with deferred_interrupt() as interrupts:
             self.recorder.begin(self.engine, stop)
             self._planned = stop
             self._forget_old_interventions()
-            (self.compute or self.advance)(stop, interrupts)
+            compute = self.compute or self.advance
+            while progress and self.engine.tick + self.slice < stop and not interrupts:
+                compute(self.engine.tick + self.slice, interrupts)
+                progress(self.engine.tick)
+            compute(stop, interrupts)
 
     def pieces(self, stop: int) -> Iterator[Run]:
         """Consecutive short runs up to ``stop``. The finished ticks come before an error does."""

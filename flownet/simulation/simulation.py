@@ -156,15 +156,16 @@ class Simulation:
             A Zarr folder to stream the trace to, so that memory stays flat and the run can be
             resumed; and whether to replace a trace that is there.
         progress, each
-            With ``to``: functions that are given the tick up to which all is safely stored, and
-            each piece of the trace.
+            Functions that are now and then given the tick up to which all is done (with ``to``:
+            safely stored), and each piece of the trace.
         """
         runner, stop = self._runner, self._plan(ticks)
         if to is None:
-            if progress or each:
-                raise InputError("progress and each need to=…", remedy="In memory, use stream.")
-            runner.record_until(stop)
-            return self.trace
+            runner.record_until(stop, progress)
+            trace = self.trace
+            if each:
+                each(trace)
+            return trace
         from flownet.simulation import stored, storing
 
         path, see = Path(to), None if each is None else lambda run: each(Trace(run))

@@ -182,6 +182,10 @@ def _go_on(
     if len(generator_nodes(run.network.populations)):
         cause = "a run with generator neurons cannot be resumed, since their state is their own"
         raise InputError(cause, remedy="Run it again from the start.", place=place)
+    for variable in run.selection.holders:  # the last chunks are added to, so they must be whole
+        run.read(variable, run.selection.nodes, recorded_ticks(run)[-1:], slice(None))
+    with folder.reading(archive.path):
+        archive.array("tick")[-1:]
     # Repeating the last ticks shows whether the models still do what they did.
     since = max(run.span.start, run.script.checkpoint_ticks[0], run.span.stop - 1)
     runner = replay.runner_at(run, since, stop - since, engine, threads)

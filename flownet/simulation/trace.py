@@ -261,6 +261,17 @@ class Trace:
 
         return plot_trace(self, kind, **options)
 
+    def view(self, path: str | os.PathLike[str], *, force: bool = False, **options: Any) -> None:
+        """Write an offline page that replays the run on its graph.
+
+        ``force`` replaces a file. See `flownet.view.page.page_html` for the options.
+        """
+        from flownet.view.page import page_html
+
+        if os.path.lexists(path) and not force:
+            raise InputError("this file exists", remedy="Pass force=True.", place=str(path))
+        Path(path).write_text(page_html(self, **options), "utf-8")
+
     @property
     def _nodes(self) -> Indices:
         return self._run.selection.nodes if self._chosen_nodes is None else self._chosen_nodes

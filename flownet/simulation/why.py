@@ -13,10 +13,9 @@ import numpy as np
 from flownet.engine import rules
 from flownet.engine.cell import Draws, apply_model
 from flownet.engine.state import Setup
-from flownet.models.neurons import BUILT_IN, is_tie
+from flownet.models.neurons import BUILT_IN, firing_probability, is_tie
 from flownet.network import Network
 from flownet.network.edges import Ints, spans
-from flownet.numerics import exp
 from flownet.numerics.random import Purpose
 from flownet.simulation.replay import Moments, arrival_ticks
 from flownet.simulation.run import Run
@@ -275,8 +274,5 @@ def _add_decision(result: Explanation, is_built_in: bool, spread: float) -> None
         result.threshold = parameters["threshold"]
         result.is_tie = is_tie(level, parameters["threshold"], spread)
     if is_built_in and "temperature" in parameters:
-        if temperature := parameters["temperature"]:
-            result.probability = 1 / (1 + exp(-level / temperature))
-        else:
-            result.is_tie = is_tie(level, 0.0, spread)
-            result.probability = 0.5 if result.is_tie else float(level > 0)
+        result.probability = firing_probability(level, spread, parameters["temperature"])
+        result.is_tie = None if parameters["temperature"] else is_tie(level, 0.0, spread)

@@ -59,7 +59,7 @@ class Kernel:
     @functools.cached_property
     def address(self) -> int:
         """Where the machine code is: from memory, from disk or from the compiler."""
-        signature = inspect.signature(self._function)
+        signature = inspect.signature(self._function, eval_str=True)
         kinds = tuple(
             types.int64 if parameter.annotation is int else parameter.annotation.__metadata__[0]
             for parameter in signature.parameters.values()

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import ctypes
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
@@ -14,6 +15,8 @@ from flownet.engine.compiled.kernel import Call
 # The registers after those of `kernel`: each thread's own, then the rings' cursors.
 FIRST_TICK, STOP_TICK, BLOCK, STOP_BLOCK, SEGMENT, RESUME = range(4, 10)
 REGISTERS, SCRATCH, SCHEDULE, THREADS, ARRIVALS, CURSORS = range(10, 16)
+
+ENTRY = ctypes.CFUNCTYPE(ctypes.c_int64, ctypes.c_void_p, ctypes.c_void_p)
 
 LINE = 64  # bytes in a cache line, and in the widest vector
 TILE = 512  # elements that go through a routine together, so that they stay in the first cache
@@ -119,3 +122,9 @@ def encode(operands: Iterable[Any]) -> Iterator[int]:
             yield from (kernel.ZERO, operand.ctypes.data, 0)
         else:
             yield from (kernel.ZERO, int(operand), 0)
+
+
+def run_once(call: Call) -> int:
+    """Run a call by itself, without the GIL. Its operands must be integers and arrays."""
+    operands, registers = np.fromiter(encode(call.operands), np.int64), np.zeros(CURSORS, np.int64)
+    return int(ENTRY(call.kernel.address)(operands.ctypes.data, registers.ctypes.data))

@@ -6,7 +6,6 @@ several threads, or in a forked child, share nothing.
 
 from __future__ import annotations
 
-import ctypes
 import threading
 from collections.abc import Sequence
 from contextlib import suppress
@@ -21,8 +20,6 @@ from flownet.engine.compiled.driver import drive
 from flownet.engine.compiled.memory import Memory
 from flownet.engine.compiled.program import aligned, encode
 from flownet.engine.interrupts import deferred_interrupt
-
-_ENTRY = ctypes.CFUNCTYPE(ctypes.c_int64, ctypes.c_void_p, ctypes.c_void_p)
 
 
 class Worker:
@@ -49,7 +46,7 @@ class Worker:
         operands = np.fromiter(encode(call.operands), np.int64)
         self._kept = (call, scratch, operands)
         self.registers, self.counter = registers.data, counter.data
-        self.drive = partial(_ENTRY(drive.address), operands.ctypes.data, addresses[0])
+        self.drive = partial(program.ENTRY(drive.address), operands.ctypes.data, addresses[0])
 
     def aim(self, first: int, stop: int) -> None:
         """Get ready to compute these ticks in every block."""

@@ -44,6 +44,7 @@ _define_operator(operator.add, "fadd", "add")
 _define_operator(operator.iadd, "fadd", "add")
 _define_operator(operator.mul, "fmul", "mul")
 _define_operator(operator.and_, "and_", "and_")
+_define_operator(operator.xor, "xor", "xor")
 
 
 def _vector_at(builder: Any, pointer: Any, index: Any, vector: Any) -> Any:

@@ -68,7 +68,7 @@ class Responses:
     def _applying(self, k: int, model: Model, rule: Any, values: dict[str, Any]) -> Response:
         parameters = tuple(values[name] for name in own_parameters(model))
         key = (model, *(value if isinstance(value, float) else id(value) for value in parameters))
-        is_plain = model.is_portable and len(parameters) == len(model.arguments)
+        is_plain = model.is_portable and not model.state and len(parameters) == len(model.arguments)
         if key not in self._shared:
             make = with_defaults if is_plain else partial(self._supplying, model)
             self._shared[key] = make(rule, parameters)

@@ -1,5 +1,5 @@
-"""A trace as one HTML file that replays it on its graph, offline."""
+"""A run replayed on its graph, as one offline page."""
 
-from flownet.view.page.document import page_html, save_page
+from flownet.view.page.document import page_html
 
-__all__ = ["page_html", "save_page"]
+__all__ = ["page_html"]

@@ -1,8 +1,6 @@
 """Putting a page together from its plots, numbers, script and template."""
 
-import os
 from importlib.resources import files
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -80,11 +78,6 @@ def page_html(
         template=_asset("page.html"),
         template_variables=variables,
     )
-
-
-def save_page(trace: Trace, path: str | os.PathLike[str], **options: Any) -> None:
-    """Write `page_html` to a file."""
-    Path(path).write_text(page_html(trace, **options), "utf-8")
 
 
 def _document(

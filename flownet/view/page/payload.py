@@ -13,7 +13,7 @@ from flownet.network import Network
 from flownet.network.edges import spans
 from flownet.network.names import Indices
 from flownet.network.schedule import edge_lags
-from flownet.numerics import random
+from flownet.simulation.replay import turn_draws
 from flownet.view.diagram.diagram import MOST_NODES
 from flownet.view.diagram.links import places_of
 from flownet.view.film import Film
@@ -97,8 +97,8 @@ def _terms(network: Network, nodes: Indices, drawn: int) -> dict[str, NDArray[An
 def _turns(film: Film) -> NDArray[Any]:
     """``[shown tick, node]``: each node's rank in the order of turns."""
     trace, declared = film.trace, film.nodes
-    run = random.stream_key(trace.seed, random.Purpose.TURN), trace.network.fingerprints(declared)
-    draws = (random.fractions(*run, trace.trial or 0, t)[0] for t in film.shown_ticks.tolist())
+    run = trace.network, trace.seed, trace.trial or 0
+    draws = (turn_draws(*run, tick, declared) for tick in film.shown_ticks.tolist())
     return narrowed(np.array([np.lexsort((declared, draw)).argsort() for draw in draws]))
 
 

@@ -1,0 +1,56 @@
+"""Many states advanced at once by an engine, so that no analysis writes the tick rule again."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from flownet.engine.choice import best_engine, start_engine
+from flownet.engine.interface import Tape, Track
+from flownet.engine.interrupts import deferred_interrupt
+from flownet.engine.state import Controls, Setup, State
+from flownet.limits import require_memory
+from flownet.models.parameters import Floats
+from flownet.network import Network
+from flownet.network.names import Indices
+
+
+def state_of(network: Network, history: Floats, tick: int = 0) -> State:
+    """The state with these past outputs, ``[trial, tick, node]``, and fresh hidden variables."""
+    starts = (p.model.starting_state(p.columns, len(p.nodes)) for p in network.populations)
+    hidden = tuple(np.broadcast_to(start, (len(history), *start.shape)) for start in starts)
+    shape = (len(history), network.edges.depth, network.size)
+    return State(tick, np.broadcast_to(history, shape), hidden)
+
+
+def require_room(network: Network, trials: int) -> None:
+    """Refuse more trials at once than memory holds."""
+    size = 8.0 * 6 * State.size_for(network, trials)
+    require_memory(size, f"{trials:,} copies of the network's state", "Ask for fewer.")
+
+
+class Batch:
+    """An engine that starts from a given state, for about ``ticks`` ticks in all."""
+
+    def __init__(self, network: Network, state: State, ticks: int, seed: int | None = None) -> None:
+        self.trials = len(state.history)
+        setup = Setup(
+            network, network.seed if seed is None else seed, self.trials, Controls.of(network)
+        )
+        self.engine = start_engine(best_engine(setup, ticks), setup, state, None)
+
+    def advance(self, ticks: int, recorded: Sequence[tuple[str, Indices]] = ()) -> list[Floats]:
+        """Compute ticks, and give each variable of its nodes as ``[trial, tick, node]``."""
+        tracks = [Track(*pair, np.empty((self.trials, ticks, len(pair[1])))) for pair in recorded]
+        span = range(self.engine.tick, self.engine.tick + ticks)
+        self.engine.attach(Tape(span, [track for track in tracks if len(track.nodes)]))
+        with deferred_interrupt():
+            self.engine.advance(ticks)
+        return [track.values for track in tracks]
+
+
+def ticks_at_once(network: Network, trials: int) -> int:
+    """How many ticks of a batch take a moment, and have a record that stays in the cache."""
+    by_time = 3e8 / (trials * (len(network.edges) + 10 * network.size))
+    return max(1, int(min(by_time, 2**19 / (trials * network.size))))

@@ -1,0 +1,98 @@
+"""What an analysis is given, and the refusal of what it cannot honour."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from flownet.errors import InputError, quoted
+from flownet.models import signals
+from flownet.models.parameters import Floats
+from flownet.network import Network
+from flownet.network.names import Indices
+from flownet.network.nodes import Population
+
+#: A function that long analyses call now and then with the share of the work that is done.
+Progress = Callable[[float], object]
+
+
+def no_progress(_: float) -> None:
+    """The `Progress` that tells nobody."""
+
+
+def network_of(source: Any, seed: int | None = None) -> Network:
+    """The network of a Network, a networkx graph or a scenario without events."""
+    if getattr(source, "events", None):
+        raise InputError(
+            "this scenario has events, which change the network as it runs",
+            remedy="Remove them, or analyse scenario.network: the network before any event.",
+            place=str(getattr(source, "path", "")),
+        )
+    network = getattr(source, "network", source)
+    return network if isinstance(network, Network) else Network.from_graph(network, seed=seed)
+
+
+def held_outputs(network: Network) -> Floats:
+    """The output of each clamped node and constant input, and NaN for each free neuron.
+
+    Raises `InputError` if an input varies, since the network then follows no rule of its own.
+    """
+    held = network.parameter("clamp")
+    for population in (p for p in network.populations if p.model.is_input):
+        for place, node in enumerate(population.nodes.tolist()):
+            if np.isnan(held[node]):
+                held[node] = _constant_signal(population, place)
+            if np.isnan(held[node]):
+                name = network.names[node]
+                raise InputError(
+                    f"the input {quoted(name)} changes with time, so the network has no fixed rule",
+                    remedy=f"Make it constant, or hold it with --clamp {name}=0. "
+                    "lyapunov and damage take inputs that change.",
+                )
+    return held
+
+
+def free_members(network: Network, population: Population) -> Indices:
+    """The neurons of a population that are not clamped."""
+    is_free = np.isnan(population.columns["clamp"]) & (not population.model.is_input)
+    return population.nodes[is_free]
+
+
+def unsuitable(network: Network, node: int, why: str, remedy: str) -> InputError:
+    """The error for a neuron that an analysis does not apply to."""
+    model = network.populations[network.locate(node)[0]].model
+    return InputError(f"the {model.name} neuron {quoted(network.names[node])} {why}", remedy=remedy)
+
+
+def refuse_generators(network: Network) -> None:
+    """A generator's state is its own, so no analysis can set or compare it."""
+    for population in (p for p in network.populations if p.model.is_process):
+        remedy = "Write it with @flownet.neuron_model and declared state."
+        raise unsuitable(network, int(population.nodes[0]), "is a generator", remedy)
+
+
+def refuse_chance(network: Network, remedy: str) -> None:
+    """Refuse a free neuron that draws random numbers or depends on the tick."""
+    noise = network.parameter("noise", 0.0)
+    for population in network.populations:
+        model, nodes = population.model, free_members(network, population)
+        for node in (nodes if model.draws else nodes[noise[nodes] > 0])[:1].tolist():
+            raise unsuitable(
+                network, node, "fires at random" if model.draws else "has noise", remedy
+            )
+        for node in nodes[:1].tolist() if "tick" in model.arguments else ():
+            raise unsuitable(network, node, "depends on the tick", "Run it and look at its trace.")
+
+
+def _constant_signal(population: Population, place: int) -> float:
+    own = {name: column[place] for name, column in population.columns.items()}
+    if population.model is signals.CONSTANT:
+        is_never_on = own["constant"] == 0 or own["stop"] <= own["start"]
+        is_always_on = own["start"] == 0 and own["stop"] == np.inf
+        return 0.0 if is_never_on else own["constant"] if is_always_on else np.nan
+    if population.model is signals.SERIES:
+        values = {*own["values"].tolist(), *[0.0] * bool(own["after"] == signals.ZERO)}
+        return values.pop() if len(values) == 1 else np.nan
+    return np.nan

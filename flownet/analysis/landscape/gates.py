@@ -1,0 +1,98 @@
+"""One tick of a finite network as Boolean gates, made from each neuron's table.
+
+A state is a list of bits. Exhaustive search runs the gates on 512 states at once, and SAT search
+turns them into clauses.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from flownet.analysis.finite import Reading, StateSpace
+from flownet.network.edges import Ints
+
+FALSE, TRUE, FIRST_BIT = 0, 1, 2
+MOST_ROWS = 2**16  # in one neuron's table
+
+
+def has_small_tables(space: StateSpace) -> bool:
+    """Whether every neuron has few enough inputs for `Gates`."""
+    return all(space.rows(node) <= MOST_ROWS for node in space.levels)
+
+
+def decoded(space: StateSpace, bits: Ints) -> Ints:
+    """States as ``[state, bit]``, as ``[state, digit]``."""
+    widths = [space.width(node) for node, _ in space.digits]
+    places = np.zeros((space.bits, len(widths)), np.int64)
+    for digit, (end, width) in enumerate(zip(np.cumsum(widths), widths, strict=True)):
+        places[end - width : end, digit] = 1 << np.arange(width)
+    states: Ints = bits if set(widths) == {1} else bits @ places
+    return states
+
+
+class Gates:
+    """Wires are numbered: `FALSE`, `TRUE`, the state's bits, then one for each gate.
+
+    Attributes
+    ----------
+    gates
+        Triples of wires: if the first, then the second, or else the third.
+    outputs
+        The wire of each bit of the next state.
+    is_valid
+        The wire that tells a state from a pattern of bits in which a digit has no level.
+    """
+
+    def __init__(self, space: StateSpace) -> None:
+        self.bits, self._space = space.bits, space
+        self.gates: list[tuple[int, int, int]] = []
+        self._known: dict[tuple[int, int, int], int] = {}
+        self._wires: dict[Reading, Sequence[int]] = {}
+        self.is_valid, first = TRUE, FIRST_BIT
+        for node, age in space.digits:
+            wires = self._wires[node, age] = range(first, first := first + space.width(node))
+            has_level = np.arange(2 ** len(wires)) < len(space.levels[node])
+            self.is_valid = self._gate(self._decide(has_level, wires), self.is_valid, FALSE)
+        levels, is_random = space.network.levels, space.network.update == "random"
+        for node in sorted(space.levels, key=lambda node: (levels[node], node)):
+            self._add_neuron(node, is_random)
+        self.outputs = [wire for node, age in space.digits for wire in self._wires[node, age - 1]]
+
+    def step(self, state: tuple[int, ...]) -> tuple[int, ...]:
+        """The state that follows."""
+        wires = [0, 1, *state]
+        for condition, then, otherwise in self.gates:
+            wires.append(wires[then if wires[condition] else otherwise])
+        return tuple(map(wires.__getitem__, self.outputs))
+
+    def _add_neuron(self, node: int, is_random: bool) -> None:
+        """Under ``random`` all read the old state, which keeps the fixed points and only them."""
+        space, rule = self._space, self._space.rule(node)
+        table = space.next_levels(rule)
+        spare = [(0, 2 ** space.width(k) - len(space.levels[k])) for k, _ in rule.readings]
+        table = np.pad(table, spare, "edge") if spare else table
+        readings = [(k, max(age, 1) if is_random else age) for k, age in rule.readings]
+        inputs = [wire for reading in reversed(readings) for wire in self._wires[reading]]
+        planes = (table.ravel() >> bit & 1 for bit in range(space.width(node)))
+        self._wires[node, 0] = [self._decide(plane, inputs) for plane in planes]
+
+    def _decide(self, table: Ints, inputs: Sequence[int]) -> int:
+        """The wire of a truth table, whose first input is the lowest bit: a decision diagram."""
+        wires = table.astype(np.int64)
+        for condition in inputs:
+            pairs, pair_of = np.unique(wires[0::2] << 32 | wires[1::2], return_inverse=True)
+            made = [self._gate(condition, pair & 0xFFFFFFFF, pair >> 32) for pair in pairs.tolist()]
+            wires = np.array(made)[pair_of]
+        return int(wires[0])
+
+    def _gate(self, condition: int, then: int, otherwise: int) -> int:
+        if then == otherwise or condition in (TRUE, FALSE):
+            return then if condition == TRUE else otherwise
+        if (then, otherwise) == (TRUE, FALSE):
+            return condition
+        if (gate := (condition, then, otherwise)) not in self._known:
+            self._known[gate] = FIRST_BIT + self.bits + len(self.gates)
+            self.gates.append(gate)
+        return self._known[gate]

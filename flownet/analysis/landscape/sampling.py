@@ -1,0 +1,179 @@
+"""Attractors by running many random starts until each comes round, exactly or within rounding."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator
+from dataclasses import replace
+
+import numpy as np
+
+from flownet.analysis.batch import Batch, require_room, state_of, ticks_at_once
+from flownet.analysis.conditions import Progress, free_members
+from flownet.analysis.landscape.result import Attractor, Attractors, from_lowest, in_order
+from flownet.engine.state import State
+from flownet.errors import RunError
+from flownet.models.parameters import Floats
+from flownet.network import Network, seeds
+
+_RETURNED = 1e-10  # a state has come round if it is this near, in parts of its size
+_ALIKE = 1e-6  # and cycles this near are one
+_VALUES_AT_ONCE = 2**21
+_HUGE = 1e30
+_RANGES = {"logistic": (0, 1), "piecewise": (0, 1), "relu": (0, 1)}
+
+
+def random_history(network: Network, held: Floats, rng: np.random.Generator, count: int) -> Floats:
+    """Past outputs drawn evenly from each neuron's levels or range, or else from −1 … 1."""
+    history = np.empty((count, network.edges.depth, network.size))
+    history[:] = held
+    for population in network.populations:
+        nodes = free_members(network, population)
+        if population.model.levels is None:
+            low, high = _RANGES.get(population.model.name, (-1, 1))
+            history[..., nodes] = rng.uniform(low, high, history[..., nodes].shape)
+            continue
+        for node in nodes.tolist():
+            history[..., node] = rng.choice(population.levels_of(node), history.shape[:2])  # type: ignore[arg-type]
+    return history
+
+
+def search(
+    network: Network, held: Floats, samples: int, ticks: int, seed: int, progress: Progress
+) -> Attractors:
+    """The attractors that ``samples`` random starts reach within ``ticks`` ticks."""
+    rng, tally = seeds.stream(seed, "attractors"), _Tally()
+    at_once = max(1, min(samples, _VALUES_AT_ONCE // 16 // State.size_for(network, 1)))
+    require_room(network, at_once)
+    for done in range(0, samples, at_once):
+        count = min(at_once, samples - done)
+        start = state_of(network, random_history(network, held, rng, count))
+        for share in _settle(network, start, ticks, tally):
+            progress((done + share * count) / samples)
+    found = [
+        Attractor(len(cycle), cycle, None, hits / samples, _wilson(hits, samples))
+        for cycle, hits in zip(tally.cycles, tally.hits, strict=True)
+    ]
+    result = Attractors([found[k] for k in in_order(found)], network.names, "sampling", False)
+    unsettled = samples - sum(tally.hits) - tally.diverged
+    return replace(
+        result,
+        samples=samples,
+        ticks=ticks,
+        unsettled=unsettled,
+        diverged=tally.diverged,
+        seed=seed,
+    )
+
+
+def are_alike(a: Floats, b: Floats) -> bool:
+    """Whether two arrays of outputs differ only by what is left of a transient."""
+    return bool((np.abs(a - b) <= _ALIKE * (1 + np.abs(a))).all())
+
+
+class _Tally:
+    """The distinct cycles, and how many samples have ended in each."""
+
+    def __init__(self) -> None:
+        self.cycles: list[Floats] = []
+        self.hits: list[int] = []
+        self.diverged = 0
+        self._places: dict[tuple[int, int], list[int]] = {}
+
+    def add(self, cycle: Floats) -> None:
+        period = len(cycle)
+        # A transient that dies away in oscillations comes round before it comes to rest.
+        divisors = (p for p in range(1, period + 1) if period % p == 0)
+        period = next(p for p in divisors if are_alike(cycle, np.roll(cycle, p, axis=0)))
+        cycle = cycle[:period]
+        # Alike cycles have nearly the same weighted mean, so only a few need comparing.
+        weights = np.sqrt(np.arange(2.0, cycle.shape[1] + 2))
+        mark = round(np.arcsinh(cycle).mean(axis=0) @ weights / weights.sum() / (4 * _ALIKE))
+        for near in (mark, mark - 1, mark + 1):
+            for place in self._places.get((period, near), ()):
+                known = self.cycles[place]
+                turns = np.flatnonzero(
+                    (np.abs(cycle - known[0]) <= _ALIKE * (1 + np.abs(cycle))).all(axis=1)
+                )
+                if any(are_alike(known, np.roll(cycle, -turn, axis=0)) for turn in turns):
+                    self.hits[place] += 1
+                    return
+        self._places.setdefault((period, mark), []).append(len(self.cycles))
+        self.cycles.append(from_lowest(np.where(np.abs(cycle) < 10 * _RETURNED, 0.0, cycle)))
+        self.hits.append(1)
+
+
+def _settle(network: Network, state: State, ticks: int, tally: _Tally) -> Iterator[float]:
+    """Brent's method: in rounds that double in length, watch for the state at the round's start."""
+    length = 8
+    while len(state.history) and state.tick < ticks:
+        length = min(2 * length, ticks - state.tick)
+        try:
+            batch = Batch(network, state, length)
+            periods = np.zeros(batch.trials, np.int64)
+            for periods in _periods(network, batch, state, length):
+                yield batch.engine.tick / ticks
+                if periods.all():
+                    break
+            state = batch.engine.state()
+            for cycle in _cycles(network, _some(state, periods > 0), periods[periods > 0]):
+                tally.add(cycle)
+            state = _some(state, periods == 0)
+        except RunError as error:
+            state = batch.engine.state()
+            is_lost = np.abs(state.history).max(axis=(1, 2)) > _HUGE
+            is_lost[error.trial] = True
+            state, tally.diverged = _some(state, ~is_lost), tally.diverged + int(is_lost.sum())
+
+
+def _periods(network: Network, batch: Batch, start: State, ticks: int) -> Iterator[Floats]:
+    """After each stretch of ticks, the first time at which each trial was back at its start, or 0."""
+    everyone, depth = np.arange(network.size), network.edges.depth
+    hidden = [(name, p.nodes) for p in network.populations for name in p.model.state]
+    hidden_start = [values[:, None, k] for values in start.hidden for k in range(values.shape[1])]
+    periods, recent = np.zeros(batch.trials, np.int64), start.history
+    step, has_moved = ticks_at_once(network, batch.trials), np.zeros(batch.trials, bool)
+    for done in range(0, ticks, step):
+        count = min(step, ticks - done)
+        outputs, *variables = batch.advance(count, [("output", everyone), *hidden])
+        recent = np.concatenate([recent[:, len(recent[0]) - depth + 1 :], outputs], axis=1)
+        is_back = np.ones((batch.trials, count), bool)
+        pairs = [
+            (recent[:, age : age + count], start.history[:, age, None]) for age in range(depth)
+        ]
+        for now, then in (*pairs[::-1], *zip(variables, hidden_start, strict=True)):
+            if is_back.any():
+                is_back &= (np.abs(now - then) <= _RETURNED * (1 + np.abs(then))).all(axis=2)
+        if network.update == "random":  # a return is chance there, unless nothing has moved at all
+            has_moved |= ~is_back.all(axis=1)
+            is_back &= ~has_moved[:, None] & (done + count == ticks)
+            is_back, done = is_back[:, :1], 0
+        periods = np.where(
+            (periods == 0) & is_back.any(axis=1), done + 1 + is_back.argmax(axis=1), periods
+        )
+        yield periods
+
+
+def _cycles(network: Network, state: State, periods: Floats) -> Iterator[Floats]:
+    """The outputs through one period of each trial."""
+    longest = int(periods.max(initial=0))
+    at_once = max(1, _VALUES_AT_ONCE // max(1, longest * network.size))
+    for first in range(0, len(periods), at_once):
+        part = slice(first, first + at_once)
+        batch = Batch(network, _some(state, part), ticks := int(periods[part].max()))
+        [outputs] = batch.advance(ticks, [("output", np.arange(network.size))])
+        yield from (rows[:period] for rows, period in zip(outputs, periods[part], strict=True))
+
+
+def _some(state: State, trials: Floats | slice) -> State:
+    return State(
+        state.tick, state.history[trials], tuple(values[trials] for values in state.hidden)
+    )  # type: ignore[index]
+
+
+def _wilson(hits: int, samples: int) -> tuple[float, float]:
+    """Wilson's 95% interval for a share."""
+    z = 1.959963984540054
+    middle = (hits + z * z / 2) / (samples + z * z)
+    half = z * math.sqrt(hits * (samples - hits) / samples + z * z / 4) / (samples + z * z)
+    return max(0.0, middle - half), min(1.0, middle + half)

@@ -1,0 +1,135 @@
+"""``update: random``: the sets of states that no order of turns can leave.
+
+A tick is a walk through the pairs of a state and the neurons that have had their turn. That graph has
+4ⁿ nodes, where trying every order would take n! · 2ⁿ steps.
+"""
+
+from __future__ import annotations
+
+from functools import partial
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from flownet.analysis.conditions import Progress
+from flownet.analysis.finite import StateSpace
+from flownet.analysis.landscape.exhaustive import transition_graph
+from flownet.analysis.landscape.result import Attractor, Attractors, in_order
+from flownet.errors import TooLargeError
+from flownet.limits import require_memory
+from flownet.network.edges import Ints
+
+if TYPE_CHECKING:
+    import networkx as nx
+
+MOST_NEURONS = 12
+_SEVERAL = -1
+
+
+def is_small(space: StateSpace) -> bool:
+    """Whether `search` can take the network."""
+    is_undelayed = len(space.digits) == len(space.free)
+    return is_undelayed and space.count << len(space.free) <= 4**MOST_NEURONS
+
+
+def search(space: StateSpace, progress: Progress) -> Attractors:
+    """The terminal components of the graph of ticks. A basin has the states that reach no other."""
+    from scipy import sparse
+    from scipy.sparse import csgraph
+
+    if not is_small(space):
+        raise TooLargeError(
+            f"under update: random an exhaustive search takes {MOST_NEURONS} free neurons with delay 1",
+            remedy="The method sat finds all fixed points of a larger network.",
+        )
+    count, neurons = space.count, len(space.free)
+    require_memory(14.0 * neurons * (count << neurons), "the graph of turns", "Clamp some neurons.")
+    states, turns = _turns(space)
+    everyone = 2**neurons - 1
+    rows = []
+    for done in range(max(1, everyone)):
+        waiting = [k for k in range(neurons) if not done >> k & 1]
+        offsets = np.array([(done | 1 << k) % everyone * count for k in waiting], np.int32)
+        rows.append((turns[waiting].T + offsets).ravel())
+        progress(0.3 * done / max(1, everyone))
+    starts = np.cumsum(np.r_[0, np.repeat([len(row) // count for row in rows], count)])
+    # Only in the last turn of a tick can two edges have one target, and there is just one there.
+    graph = sparse.csr_array(
+        (np.ones(starts[-1], np.int8), np.concatenate(rows), starts), (len(starts) - 1,) * 2
+    )
+    _, component = csgraph.connected_components(graph, connection="strong")
+    progress(0.7)
+
+    is_left = np.zeros(component.max() + 1, bool)
+    for done, row in enumerate(rows):
+        here = component[done * count : (done + 1) * count]
+        is_left[here[(component[row].reshape(count, -1) != here[:, None]).any(axis=1)]] = True
+    terminal = np.unique(component[:count][~is_left[component[:count]]])
+    owner = _owners(
+        rows, np.where(is_left[component[:count]], -1, terminal.searchsorted(component[:count]))
+    )
+    found = []
+    for number, label in enumerate(terminal):
+        members, basin = states[component[:count] == label], int((owner == number).sum())
+        found.append(
+            Attractor(
+                1 if len(members) == 1 else None, space.outputs(members), basin, basin / count
+            )
+        )
+    order = in_order(found)
+    owners = [None if k == _SEVERAL else order.index(k) for k in owner.tolist()]
+    graph_of = partial(_transitions, space, states, turns, owners)
+    return Attractors(
+        [found[k] for k in order],
+        space.network.names,
+        "exhaustive",
+        True,
+        count,
+        transitions=graph_of,
+    )
+
+
+def _turns(space: StateSpace) -> tuple[Ints, Ints]:
+    """All states as ``[state, neuron]``, and where each neuron's turn takes each of them."""
+    sizes = [len(space.levels[node]) for node in space.free.tolist()]
+    states = np.indices(sizes).reshape(len(sizes), space.count).T
+    column = {node: k for k, node in enumerate(space.free.tolist())}
+    turns = np.empty((len(sizes), space.count), np.int32)
+    for node, k in column.items():
+        rule, after = space.rule(node), states.copy()
+        after[:, k] = space.next_levels(rule)[tuple(states[:, column[j]] for j, _ in rule.readings)]
+        turns[k] = np.ravel_multi_index(tuple(after.T), sizes)
+    return states, turns
+
+
+def _owners(rows: list[Ints], attractor: Ints) -> Ints:
+    """The one attractor that each state can reach: the lowest and the highest must be the same."""
+    count = len(attractor)
+    bounds = []
+    for pick, unknown in ((np.minimum, count), (np.maximum, -1)):
+        reached: Any = np.full(len(rows) * count, unknown, np.int32)
+        reached[:count], before = np.where(attractor < 0, unknown, attractor), None
+        while before is None or (reached[:count] != before).any():
+            before = reached[:count].copy()
+            for done in reversed(range(len(rows))):
+                ahead = pick.reduce(reached[rows[done]].reshape(count, -1), axis=1, initial=unknown)
+                here = reached[done * count : (done + 1) * count]
+                pick(here, ahead, out=here)
+        bounds.append(before)
+    owners: Ints = np.where(bounds[0] == bounds[1], bounds[0], _SEVERAL)
+    return owners
+
+
+def _transitions(
+    space: StateSpace, states: Ints, turns: Ints, owners: list[int | None]
+) -> nx.DiGraph:
+    count = len(states)
+    reached = {0: np.arange(count, dtype=np.int64) * (count + 1)}  # pairs: start × count + state
+    for done in range(1, 2 ** len(turns)):
+        parts = []
+        for k in (k for k in range(len(turns)) if done >> k & 1):
+            start, state = np.divmod(reached[done ^ 1 << k], count)
+            parts.append(start * count + turns[k][state])
+        reached[done] = np.unique(np.concatenate(parts))
+    pairs = np.stack(np.divmod(reached[2 ** len(turns) - 1], count), axis=1)
+    return transition_graph(space, states, owners, pairs)

@@ -1,0 +1,84 @@
+"""A network's response to small changes: for stability, poles, Lyapunov exponents and gradients."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from flownet.analysis.conditions import free_members, unsuitable
+from flownet.engine.cell import argument_picker, own_parameters
+from flownet.models.parameters import Floats
+from flownet.network import Network
+from flownet.network.nodes import Population
+from flownet.network.schedule import edge_lags
+
+if TYPE_CHECKING:
+    from scipy import sparse
+
+
+def is_differentiable(population: Population) -> bool:
+    """Whether a model has a derivative, and no hidden state that this would leave out."""
+    return population.model.derivative is not None and not population.model.state
+
+
+def require_derivatives(network: Network, remedy: str) -> None:
+    """Refuse a free neuron that is not differentiable."""
+    for population in (p for p in network.populations if not is_differentiable(p)):
+        for node in free_members(network, population)[:1].tolist():
+            why = "has hidden state" if population.model.state else "has no derivative"
+            raise unsuitable(network, node, why, remedy)
+
+
+def slopes(network: Network, net_inputs: Floats) -> Floats:
+    """Each model's derivative at ``net_inputs[..., node]``, and 0 for inputs and clamped nodes."""
+    values = np.zeros(net_inputs.shape)
+    for population in filter(is_differentiable, network.populations):
+        model, nodes = population.model, free_members(network, population)
+        places = population.nodes.searchsorted(nodes)
+        parameters = [population.columns[name][places] for name in own_parameters(model)]
+        draws = [0.0] * len(model.draws)
+        arguments = argument_picker(model)(
+            (net_inputs[..., nodes], 0, 0.0, 0.0, *draws, *parameters)
+        )
+        values[..., nodes] = np.frompyfunc(model.derivative, len(arguments), 1)(*arguments)  # type: ignore[arg-type]
+    return values
+
+
+def leaks(network: Network) -> Floats:
+    """The share of each node's output that is new: 1 unless it is a free, leaky neuron."""
+    values = np.ones(network.size)
+    for population in (p for p in network.populations if p.model.has_leak):
+        nodes = free_members(network, population)
+        values[nodes] = population.columns["leak"][population.nodes.searchsorted(nodes)]
+    return values
+
+
+def lag_matrices(network: Network, slope: Floats) -> dict[int, sparse.csr_array]:
+    """The matrices A of δy(t) = Σ A[lag] · δy(t − lag), with each node's slope given.
+
+    Lag 0 stands for zero delays and, under ``sequential``, for outputs that are new in the tick.
+    """
+    from scipy import sparse
+
+    edges, leak, size = network.edges, leaks(network), network.size
+    lags = edge_lags(network.update, network.is_input, edges.source, edges.target, edges.delay)
+    gains = (leak * slope)[edges.target] * edges.weight
+    matrices = {1: sparse.diags_array(1 - leak, format="csr")}
+    for lag in np.unique(lags).tolist():
+        has = lags == lag
+        matrix = sparse.csr_array(
+            (gains[has], (edges.target[has], edges.source[has])), (size, size)
+        )
+        matrices[lag] = matrices[lag] + matrix if lag in matrices else matrix
+    return matrices
+
+
+def advanced(network: Network, slope: Floats, changes: Floats) -> Floats:
+    """Small changes of the state, ``[tick, node, column]`` with the oldest first, a tick later."""
+    matrices = lag_matrices(network, slope)
+    direct = sum(matrix @ changes[-lag] for lag, matrix in matrices.items() if lag)
+    new = direct
+    for _ in range(int(network.levels.max()) if 0 in matrices else 0):
+        new = direct + matrices[0] @ new
+    return np.concatenate([changes[1:], np.asarray(new)[None]])

@@ -1,0 +1,262 @@
+"""Lyapunov exponents, by tangent dynamics that an engine runs as a second network.
+
+The first network also records each neuron's slope. The second has the same edges, and linear neurons
+that multiply by those slopes. So delays, turn-taking and every layout work for both alike.
+"""
+
+from __future__ import annotations
+
+import functools
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from flownet.analysis.batch import Batch, require_room, state_of, ticks_at_once
+from flownet.analysis.conditions import Progress, network_of, no_progress, refuse_generators
+from flownet.analysis.linearisation import is_differentiable, leaks, require_derivatives
+from flownet.analysis.results import Result
+from flownet.engine.state import Controls, Setup, State
+from flownet.errors import InputError, RunError
+from flownet.limits import MOST_TICKS
+from flownet.models import Model, Parameter
+from flownet.models.model import define, positional
+from flownet.models.parameters import Floats, repeated, whole_number
+from flownet.network import Network, seeds
+from flownet.network.nodes import Population
+from flownet.simulation.agenda import Agenda
+
+_NUDGE = 1e-3
+_BLOCKS = 20  # stretches of the run, whose scatter gives the standard error
+_WIDEST_SPREAD = (
+    20.0  # between the logarithms of the growths; beyond it the lesser lose their digits
+)
+_LARGEST_GROWTH = 300.0
+_SLOPE = "__slope__"
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Exponents(Result):
+    """Lyapunov exponents per tick, in natural logarithms, largest first. They are sampled.
+
+    Attributes
+    ----------
+    errors
+        Their standard errors, from the scatter among 20 stretches of the one run.
+    history
+        The estimates at the end of each stretch, as ``[stretch, exponent]``, at `history_ticks`.
+    """
+
+    exponents: Floats
+    errors: Floats
+    ticks: int
+    transient: int
+    seed: int
+    history_ticks: Floats
+    history: Floats
+    is_exact = False
+
+    @property
+    def largest(self) -> float:
+        """The largest exponent. Above 0, the network is chaotic."""
+        return float(self.exponents[0])
+
+    def lines(self) -> list[str]:
+        pairs = enumerate(zip(self.exponents, self.errors, strict=True), 1)
+        return [
+            f"Lyapunov exponents per tick, sampled over {self.ticks:,} ticks after {self.transient:,}",
+            *(f"λ{k} = {value:.4g} ± {error:.2g}" for k, (value, error) in pairs),
+        ]
+
+
+def lyapunov(
+    network: Any,
+    count: int = 1,
+    *,
+    ticks: int = 10_000,
+    transient: int = 1000,
+    seed: int | None = None,
+    progress: Progress = no_progress,
+) -> Exponents:
+    """The rates at which small changes of the state grow or shrink, along one run.
+
+    Delays, leak, turn-taking, inputs and noise all count; the changed run has the same inputs and
+    noise. The start is nudged by about 0.001, so that it cannot sit on an unstable fixed point. An
+    exponent is −inf if changes vanish altogether, as they do in a feedforward network.
+
+    Parameters
+    ----------
+    count
+        How many exponents, from the largest down.
+    ticks, transient
+        How many ticks are measured, and how many pass before.
+
+    Examples
+    --------
+    >>> echo = Network.from_arrays(1, [0], [0], weight=0.25, delay=2, model="linear")
+    >>> round(math.exp(lyapunov(echo, ticks=200).largest), 6)
+    0.5
+    """
+    network = network_of(network, seed)
+    seed = network.seed if seed is None else seeds.checked_seed(seed)
+    refuse_generators(network)
+    require_derivatives(network, "Use damage, which follows a flipped output.")
+    is_free = np.isnan(network.parameter("clamp")) & ~network.is_input
+    if not is_free.any():
+        raise InputError("no neuron is free to change", remedy="Release a clamp.")
+    count = whole_number("count", count, 1, int(is_free.sum()) * network.edges.depth)
+    ticks = whole_number("ticks", ticks, _BLOCKS, MOST_TICKS // 2)
+    transient = whole_number("transient", transient, 0, MOST_TICKS // 2)
+    require_room(network, count)
+    total, rng = transient + ticks, seeds.stream(seed, "lyapunov")
+    Agenda((), network).require_data(Setup(network, seed, 1, Controls.of(network)), total - 1)
+
+    start = State.before_tick_zero(network, seed, 1).history
+    start = start + _NUDGE * rng.standard_normal(start.shape) * is_free
+    sloped = replace(network, populations=tuple(map(_with_slope, network.populations)))
+    run = Batch(sloped, state_of(sloped, start), total, seed)
+    tangents = _Tangents(
+        network, rng.standard_normal((count, *start.shape[1:])) * is_free, total, seed
+    )
+
+    ends = transient + ticks * np.arange(_BLOCKS + 1) // _BLOCKS
+    growths = np.zeros((_BLOCKS + 1, count))
+    for block, end in enumerate(ends.tolist()):
+        while (tick := run.engine.tick) < end:
+            [slopes] = run.advance(min(end - tick, tangents.room), [(_SLOPE, tangents.nodes)])
+            growths[block] += tangents.follow(slopes[0])
+            progress(run.engine.tick / total)
+        if tangents.have_vanished:  # even in the transient: the product of all slopes is then 0
+            growths[-1] = -np.inf
+            break
+    history = np.cumsum(growths[1:], axis=0) / (ends[1:, None] - transient)
+    order = np.argsort(-history[-1], kind="stable")
+    rates = np.where(np.isfinite(history[-1]), growths[1:], 0.0) / np.diff(ends)[:, None]
+    errors = rates.std(axis=0, ddof=1) / math.sqrt(_BLOCKS)
+    return Exponents(
+        history[-1, order], errors[order], ticks, transient, seed, ends[1:], history[:, order]
+    )
+
+
+def _with_slope(population: Population) -> Population:
+    if not is_differentiable(population):
+        return population
+    return replace(population, model=_sloped_model(population.model))
+
+
+@functools.cache
+def _sloped_model(model: Model) -> Model:
+    rule, derivative = model.rule, positional(model.derivative)  # type: ignore[arg-type]
+
+    def with_slope(*arguments: Any) -> tuple[float, float]:
+        return rule(*arguments), derivative(*arguments)
+
+    return replace(model, rule=with_slope, state={_SLOPE: 0.0}, derivative=None)  # type: ignore[arg-type]
+
+
+def _tangent(
+    v: float, tick: int, *, slopes: Sequence[float], column: float, width: float, mask: float
+) -> float:
+    return slopes[(tick & int(mask)) * int(width) + int(column)] * v
+
+
+_TANGENT = define(
+    _tangent, parameters={"slopes": Parameter(is_table=True)}, leak=True, is_portable=True
+)
+
+
+class _Tangents:
+    """Changes of the state, kept orthonormal as they are advanced.
+
+    Attributes
+    ----------
+    nodes, room
+        The neurons whose slopes it needs, and for how many ticks it takes them at once.
+    """
+
+    def __init__(self, network: Network, changes: Floats, ticks: int, seed: int) -> None:
+        self._is_free = is_free = changes.any(axis=(0, 1))
+        self.nodes, self.have_vanished = np.flatnonzero(is_free), False
+        self.room = 1 << (ticks_at_once(network, 1).bit_length() - 1)
+        self._slopes = np.zeros((self.room, len(self.nodes)))
+        values = {
+            "column": np.maximum(np.cumsum(is_free) - 1, 0),
+            "width": len(self.nodes),
+            "mask": self.room - 1,
+            "leak": leaks(network),
+            "bias": 0,
+            "noise": 0,
+            "clamp": np.where(is_free, np.nan, 0.0),
+        }
+        columns = {
+            name: _TANGENT.column(name, value, network.size) for name, value in values.items()
+        }
+        columns["slopes"] = repeated(self._slopes.reshape(-1), network.size)
+        population = Population(_TANGENT, np.arange(network.size), columns)
+        self._network = replace(network, populations=(population,))
+        self._tick, self._stride = 0, 1
+        self._changes = self._orthonormal(changes)[0]
+        # Each trial of a batch has its own random order of turns, and the changes need the run's.
+        self._parts = len(changes) if network.update == "random" else 1
+        self._batches = [Batch(self._network, state, ticks, seed) for state in self._states()]
+
+    def follow(self, slopes: Floats) -> Floats:
+        """Advance along the run's next slopes. Gives the logarithm of each change's growth."""
+        self._slopes[(self._tick + np.arange(len(slopes))) % self.room] = slopes
+        stop, total = self._tick + len(slopes), np.zeros(len(self._changes))
+        while self._tick < stop and not self.have_vanished:
+            ticks = min(self._stride, stop - self._tick)
+            changes, growth = self._try(ticks)
+            alive = growth[np.isfinite(growth)]
+            # A tick's worth of strain: how soon the growths would part or leave the range of floats.
+            strain = (
+                max(np.ptp(alive) / _WIDEST_SPREAD, np.abs(alive).max() / _LARGEST_GROWTH)
+                if alive.size
+                else 0.0
+            )
+            if ticks > 1 and (strain > 1.0 or alive.size < growth.size):
+                self._stride = max(1, ticks // 4)
+                continue
+            self._changes, self._tick, total = changes, self._tick + ticks, total + growth
+            self.have_vanished = not alive.size
+            is_whole = alive.size == growth.size
+            self._stride = (
+                max(1, min(2 * self._stride, int(0.5 * ticks / (strain + 1e-9)))) if is_whole else 1
+            )
+        return total
+
+    def _try(self, ticks: int) -> tuple[Floats, Floats]:
+        try:
+            for batch, state in zip(self._batches, self._states(), strict=True):
+                batch.engine.load(state)
+                batch.advance(ticks)
+        except RunError:
+            if ticks == 1:
+                raise
+            return self._changes, np.full(len(self._changes), np.nan)
+        return self._orthonormal(np.concatenate([b.engine.state().history for b in self._batches]))
+
+    def _states(self) -> list[State]:
+        return [
+            state_of(self._network, part, self._tick)
+            for part in np.split(self._changes, self._parts)
+        ]
+
+    def _orthonormal(self, changes: Floats) -> tuple[Floats, Floats]:
+        """Gram–Schmidt. A change that rounding alone keeps apart from the others has vanished."""
+        free = changes[..., self._is_free]
+        vectors = free.reshape(len(changes), -1).T
+        largest = np.abs(vectors).max(axis=0)
+        if len(changes) == 1:  # BLAS would start threads, which then spin on the engine's cores
+            scaled = vectors / (largest.item() or 1.0)
+            length = np.sqrt(np.square(scaled).sum(keepdims=True)[0])
+            vectors, sizes = scaled / (length.item() or 1.0), length * largest
+        else:
+            vectors, triangle = np.linalg.qr(vectors)
+            sizes = np.abs(triangle.diagonal())
+        result = np.zeros(changes.shape)
+        result[..., self._is_free] = vectors.T.reshape(free.shape)
+        with np.errstate(divide="ignore"):
+            return result, np.log(np.where(sizes > 1e-14 * largest, sizes, 0.0))
