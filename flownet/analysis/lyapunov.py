@@ -1,7 +1,7 @@
 """Lyapunov exponents, by tangent dynamics that an engine runs as a second network.
 
-The first network also records each neuron's slope. The second has the same edges, and linear neurons
-that multiply by those slopes. So delays, turn-taking and every layout work for both alike.
+The first network also records each neuron's slope. The second has the same edges, and linear
+neurons that multiply by those slopes. So delays, turn-taking and every layout work for both alike.
 """
 
 from __future__ import annotations
@@ -25,6 +25,7 @@ from flownet.models import Model, Parameter
 from flownet.models.model import define, positional
 from flownet.models.parameters import Floats, repeated, whole_number
 from flownet.network import Network, seeds
+from flownet.network.edges import Ints
 from flownet.network.nodes import Population
 from flownet.simulation.agenda import Agenda
 
@@ -54,7 +55,7 @@ class Exponents(Result):
     ticks: int
     transient: int
     seed: int
-    history_ticks: Floats
+    history_ticks: Ints
     history: Floats
     is_exact = False
 
@@ -66,7 +67,8 @@ class Exponents(Result):
     def lines(self) -> list[str]:
         pairs = enumerate(zip(self.exponents, self.errors, strict=True), 1)
         return [
-            f"Lyapunov exponents per tick, sampled over {self.ticks:,} ticks after {self.transient:,}",
+            f"Lyapunov exponents per tick, sampled over {self.ticks:,} ticks "
+            f"after {self.transient:,}",
             *(f"λ{k} = {value:.4g} ± {error:.2g}" for k, (value, error) in pairs),
         ]
 
@@ -210,7 +212,7 @@ class _Tangents:
             ticks = min(self._stride, stop - self._tick)
             changes, growth = self._try(ticks)
             alive = growth[np.isfinite(growth)]
-            # A tick's worth of strain: how soon the growths would part or leave the range of floats.
+            # Above 1, the growths are too far apart or too near the end of the floats.
             strain = (
                 max(np.ptp(alive) / _WIDEST_SPREAD, np.abs(alive).max() / _LARGEST_GROWTH)
                 if alive.size

@@ -157,9 +157,8 @@ class Attractors(Result):
         states = self.state_count or 0
         size = f"{states:,}" if states < 10**13 else f"about 10^{math.log10(states):.0f}"
         scope = "" if self.complete else " (there may be more)"
-        return (
-            f"{count}{scope}, exact, by {self.method.replace('sat', 'SAT')} search of {size} states"
-        )
+        method = self.method.replace("sat", "SAT")
+        return f"{count}{scope}, exact, by {method} search of {size} states"
 
     def lines(self) -> list[str]:
         lines = [self.headline()]
@@ -201,8 +200,9 @@ class Screen(Result):
             )
             return f"{len(found):,} attractor{'s' * (len(found) != 1)}{first}"
 
+        method = "exact" if self.is_exact else "sampled"
         return [
-            f"Knock-out screen of {len(self.knockouts):,} neurons, {'exact' if self.is_exact else 'sampled'}",
+            f"Knock-out screen of {len(self.knockouts):,} neurons, {method}",
             f"as it is: {summary(self.baseline)}",
             *(
                 f"{name} = {self.values[name]:g}: {summary(found)}"

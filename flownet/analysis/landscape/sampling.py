@@ -15,6 +15,7 @@ from flownet.engine.state import State
 from flownet.errors import RunError
 from flownet.models.parameters import Floats
 from flownet.network import Network, seeds
+from flownet.network.edges import Ints
 
 _RETURNED = 1e-10  # a state has come round if it is this near, in parts of its size
 _ALIKE = 1e-6  # and cycles this near are one
@@ -110,7 +111,7 @@ def _settle(network: Network, state: State, ticks: int, tally: _Tally) -> Iterat
         length = min(2 * length, ticks - state.tick)
         try:
             batch = Batch(network, state, length)
-            periods = np.zeros(batch.trials, np.int64)
+            periods: Ints = np.zeros(batch.trials, np.int64)
             for periods in _periods(network, batch, state, length):
                 yield batch.engine.tick / ticks
                 if periods.all():
@@ -126,8 +127,8 @@ def _settle(network: Network, state: State, ticks: int, tally: _Tally) -> Iterat
             state, tally.diverged = _some(state, ~is_lost), tally.diverged + int(is_lost.sum())
 
 
-def _periods(network: Network, batch: Batch, start: State, ticks: int) -> Iterator[Floats]:
-    """After each stretch of ticks, the first time at which each trial was back at its start, or 0."""
+def _periods(network: Network, batch: Batch, start: State, ticks: int) -> Iterator[Ints]:
+    """After each stretch of ticks, when each trial was first back at its start, or else 0."""
     everyone, depth = np.arange(network.size), network.edges.depth
     hidden = [(name, p.nodes) for p in network.populations for name in p.model.state]
     hidden_start = [values[:, None, k] for values in start.hidden for k in range(values.shape[1])]
@@ -154,7 +155,7 @@ def _periods(network: Network, batch: Batch, start: State, ticks: int) -> Iterat
         yield periods
 
 
-def _cycles(network: Network, state: State, periods: Floats) -> Iterator[Floats]:
+def _cycles(network: Network, state: State, periods: Ints) -> Iterator[Floats]:
     """The outputs through one period of each trial."""
     longest = int(periods.max(initial=0))
     at_once = max(1, _VALUES_AT_ONCE // max(1, longest * network.size))
@@ -165,10 +166,10 @@ def _cycles(network: Network, state: State, periods: Floats) -> Iterator[Floats]
         yield from (rows[:period] for rows, period in zip(outputs, periods[part], strict=True))
 
 
-def _some(state: State, trials: Floats | slice) -> State:
+def _some(state: State, trials: Ints | slice) -> State:
     return State(
         state.tick, state.history[trials], tuple(values[trials] for values in state.hidden)
-    )  # type: ignore[index]
+    )
 
 
 def _wilson(hits: int, samples: int) -> tuple[float, float]:

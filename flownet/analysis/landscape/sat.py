@@ -40,7 +40,7 @@ def search(space: StateSpace, most_conflicts: float, progress: Progress) -> Attr
         try:
             if space.network.update == "random":
                 paths.close()
-                note = "these are all the fixed points; the network is too large to find other attractors"
+                note = "under update: random, a SAT search finds only the fixed points"
             known: set[Bits] = set()
             while (state := paths.end()) is not None:
                 if cycle := _new_cycle(gates, state, known):

@@ -103,7 +103,7 @@ def knockouts(
         number, place = network.locate(node)
         levels, name = network.populations[number].levels_of(node), network.names[node]
         is_continuous = levels is None or network.is_input[node]
-        values[name] = given if given is not None else 0.0 if is_continuous else levels[0].item()  # type: ignore[index]
+        values[name] = given if given is not None else 0.0 if is_continuous else levels[0].item()
         clamped = network.with_parameters([(number, np.array([place]), {"clamp": values[name]})])
         found[name] = search(clamped, done)
     return Screen(baseline, found, values)
@@ -130,7 +130,8 @@ def _search_finite(space: StateSpace, method: str, progress: Progress) -> Attrac
         if method == "auto":
             return ""
         node = max(space.levels, key=space.rows)
-        why = f"reads {len(space.readings(node))} outputs, and a SAT search takes {gates.MOST_ROWS.bit_length() - 1}"
+        most = gates.MOST_ROWS.bit_length() - 1
+        why = f"reads {len(space.readings(node))} outputs, and a SAT search takes {most}"
         raise conditions.unsuitable(
             space.network, node, why, "Use the method exhaustive or sampling."
         )

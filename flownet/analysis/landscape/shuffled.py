@@ -1,7 +1,7 @@
 """``update: random``: the sets of states that no order of turns can leave.
 
-A tick is a walk through the pairs of a state and the neurons that have had their turn. That graph has
-4ⁿ nodes, where trying every order would take n! · 2ⁿ steps.
+A tick is a walk through the pairs of a state and the neurons that have had their turn. That
+graph has 4ⁿ nodes, where trying every order would take n! · 2ⁿ steps.
 """
 
 from __future__ import annotations
@@ -39,7 +39,7 @@ def search(space: StateSpace, progress: Progress) -> Attractors:
 
     if not is_small(space):
         raise TooLargeError(
-            f"under update: random an exhaustive search takes {MOST_NEURONS} free neurons with delay 1",
+            f"under update: random, this search takes {MOST_NEURONS} free neurons with delay 1",
             remedy="The method sat finds all fixed points of a larger network.",
         )
     count, neurons = space.count, len(space.free)

@@ -61,7 +61,8 @@ def _multiplier(network: Network, cycle: Floats) -> float:
             np.abs(linalg.eigs(operator, 6, v0=start, ncv=60, tol=1e-8, maxiter=100)[0]).max()
         )
     except linalg.ArpackError:  # as when no loop is left, and every eigenvalue is 0
-        changes, logs = start, []
+        changes = start
+        logs: list[float] = []
         while len(logs) < 1000 and (length := np.linalg.norm(changes)):
             logs.append(np.log(length))
             changes = after_a_period(changes / length)
@@ -101,4 +102,5 @@ def _fixed_points(network: Network, held: Floats, seed: int) -> Floats:
         points[~is_found] += (
             steps * reach / np.maximum(reach, np.abs(steps).max(axis=1, keepdims=True))
         )
-    return np.where(np.abs(points) < 1e-11, 0.0, points)[is_found]
+    found: Floats = points[is_found]
+    return np.where(np.abs(found) < 1e-11, 0.0, found)
