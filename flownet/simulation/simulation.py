@@ -172,9 +172,9 @@ class Simulation:
         with (
             runner.keeping_journal(),
             stored.keeping(path),
-            storing.beginning(runner, stop, path, force) as archive,
+            storing.beginning(runner, stop, path, force) as writer,
         ):
-            storing.stream(archive, runner, runner.pieces(stop), see, progress)
+            storing.stream(writer, runner, runner.pieces(stop), see, progress)
         return stored.open_trace(path)
 
     def stream(self, ticks: int) -> Iterator[Trace]:

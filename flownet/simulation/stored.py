@@ -196,6 +196,6 @@ def _go_on(
         )
     runner.require_data(stop)
     runner.recorder.selection = run.selection
-    with runner.keeping_journal():
-        storing.Writer(archive, run.selection).commit(run, planned=stop)
-        storing.stream(archive, runner, runner.pieces(stop), None, progress)
+    with runner.keeping_journal(), storing.Writer(archive, run.selection) as writer:
+        writer.commit(run, planned=stop)
+        storing.stream(writer, runner, runner.pieces(stop), None, progress)

@@ -8,10 +8,11 @@ from __future__ import annotations
 import secrets
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from importlib.metadata import version
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 
@@ -36,7 +37,10 @@ _CHECKPOINT_BYTES_PER_SECOND = (
 
 
 class Writer:
-    """Adds to an archive. The record is kept back until it fills whole chunks, or is committed."""
+    """Adds to an archive. The record is kept back until it fills whole chunks, or is committed.
+
+    Full chunks are written by a thread of their own while the next ones fill, so use ``with``.
+    """
 
     def __init__(self, archive: Archive, selection: Selection) -> None:
         self.archive, self._selection = archive, selection
@@ -45,8 +49,16 @@ class Writer:
         self._written = len(selection.ticks_in(header["first_tick"], header["finished"]))
         self._checkpoints = header["checkpoints"]
         shape = (header["trials"], archive.stripe_rows, len(selection.nodes))
-        self._stripes = {variable: np.empty(shape) for variable in selection.holders}
+        self._stripes, self._spare = ({v: np.empty(shape) for v in selection.holders} for _ in "12")
         self._held = 0
+        self._thread = ThreadPoolExecutor(1)
+        self._under_way: Future[None] | None = None
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._thread.shutdown()
 
     def add(self, run: Run, ticks: range) -> None:
         """Take the next recorded ticks."""
@@ -70,6 +82,7 @@ class Writer:
         """Count everything up to the end of this run as finished."""
         archive = self.archive
         self._flush()
+        self._wait()
         # Two rows take turns, so that the one that counts is never being written.
         changes["final_row"] = 3 - archive.header["final_row"]
         archive.write_row("outputs", changes["final_row"], run.final.ravel())
@@ -86,15 +99,25 @@ class Writer:
     def _flush(self) -> None:
         ticks = self._ticks[self._written : self._written + self._held]
         held = {variable: rows[:, : self._held] for variable, rows in self._stripes.items()}
-        self.archive.write_rows(self._written, ticks, held)
+        self._wait()
+        self._under_way = self._thread.submit(self.archive.write_rows, self._written, ticks, held)
+        self._stripes, self._spare = self._spare, self._stripes
         self._written, self._held = self._written + self._held, 0
+
+    def _wait(self) -> None:
+        """A write that has failed raises its error every time, so that nothing after it counts."""
+        if self._under_way:
+            self._under_way.result()
 
 
 def save(run: Run, selection: Selection, pieces: Iterable[range], path: Path, force: bool) -> None:
     """Store a whole run. What was at ``path`` stays until that has succeeded."""
     script = run.script
-    with _writing(path, None), folder.replacing(path, force) as draft:
-        writer = _start(draft, run, selection)
+    with (
+        _writing(path, None),
+        folder.replacing(path, force) as draft,
+        _start(draft, run, selection) as writer,
+    ):
         for ticks in pieces:
             writer.add(run, ticks)
         for place in range(len(script.checkpoint_ticks)):
@@ -103,20 +126,25 @@ def save(run: Run, selection: Selection, pieces: Iterable[range], path: Path, fo
 
 
 @contextmanager
-def beginning(runner: Runner, stop: int, path: Path, force: bool) -> Iterator[Archive]:
+def beginning(runner: Runner, stop: int, path: Path, force: bool) -> Iterator[Writer]:
     """A new, locked trace of no ticks, which is to go from where the runner stands to ``stop``."""
     folder.refuse_to_replace(path, force)
     runner.record_until(runner.engine.tick)
     run = runner.run()
     run.planned = stop
-    with _writing(path, None), deferred_interrupt(), folder.replacing(path, force) as draft:
-        writer = _start(draft, run, run.selection)
+    with (
+        _writing(path, None),
+        deferred_interrupt(),
+        folder.replacing(path, force) as draft,
+        _start(draft, run, run.selection) as writer,
+    ):
         writer.add_checkpoint(runner.engine.state())
         writer.commit(run, run.script.events)
     with appending(path) as archive:
         if archive.header != writer.archive.header:  # another run has been quicker
             raise folder.taken(path)
-        yield archive
+        with Writer(archive, run.selection) as writer:
+            yield writer
 
 
 @contextmanager
@@ -130,14 +158,14 @@ def appending(path: Path) -> Iterator[Archive]:
 
 
 def stream(
-    archive: Archive,
+    writer: Writer,
     runner: Runner,
     pieces: Iterator[Run],
     each: Callable[[Run], object] | None,
     progress: Progress | None,
 ) -> None:
     """Append a runner's pieces. Those that are finished are stored, whatever ends the run."""
-    writer, run = Writer(archive, runner.recorder.selection), None
+    run = None
     committed = checkpointed = time.monotonic()
     state_bytes, recorded_bytes = runner.origin.state.nbytes, 0
     event_count = runner.event_count

@@ -48,21 +48,17 @@ class Archive:
         chunks: tuple[int, ...],
         dtype: Any = np.float64,
         axes: tuple[str, ...] | None = None,
-        is_binary: bool = False,
+        is_compressed: bool = True,
     ) -> Any:
         """A new array with a checksum on each chunk. Floats that were never written are NaN."""
-        squeeze = (
-            {"cname": "zstd", "shuffle": "bitshuffle"}
-            if is_binary
-            else {"cname": "lz4", "shuffle": "noshuffle"}
-        )
+        squeezing = [BloscCodec(cname="zstd", clevel=1, shuffle="bitshuffle")] * is_compressed
         zarr.create_array(
             self.path / name,
             shape=shape,
             chunks=tuple(max(1, size) for size in chunks),
             dtype=dtype,
             fill_value=np.nan if dtype is np.float64 else None,
-            compressors=[BloscCodec(clevel=1, **squeeze), Crc32cCodec()],  # type: ignore[arg-type]
+            compressors=[*squeezing, Crc32cCodec()],
             dimension_names=axes,
         )
         return self.array(name)
@@ -96,9 +92,11 @@ class Archive:
         )
         skip = int(trials == 1)
         for variable in self.header["variables"]:
-            shape, is_small = (trials, 0, len(names))[skip:], is_binary and variable == "output"
-            self.create(variable, shape, chunks[skip:], axes=axes[skip:], is_binary=is_small)
-        self.create("tick", (0,), (max(ticks, 2**16),), np.int64, ("tick",), is_binary=True)
+            # Floats hardly shrink, and trying halves the speed. Bits and a chunk's padding do.
+            shrinks = (is_binary and variable == "output") or rows < ticks
+            shape = (trials, 0, len(names))[skip:]
+            self.create(variable, shape, chunks[skip:], axes=axes[skip:], is_compressed=shrinks)
+        self.create("tick", (0,), (max(ticks, 2**16),), np.int64, ("tick",))
         self.put("node", names, "node")
         if trials > 1:
             self.put("trial", np.arange(trials), "trial")

@@ -170,11 +170,9 @@ class Attractors(Result):
 
     def remarks(self) -> list[str]:
         """What the list of attractors leaves out."""
-        remarks = {
-            f"{self.unsettled:,} samples had not come round in {self.ticks:,} ticks": self.unsettled,
-            f"{self.diverged:,} samples overflowed": self.diverged,
-            self.note: self.note,
-        }
+        unsettled = f"{self.unsettled:,} samples had not come round in {self.ticks:,} ticks"
+        diverged = f"{self.diverged:,} samples overflowed"
+        remarks = {unsettled: self.unsettled, diverged: self.diverged, self.note: self.note}
         return [remark for remark, applies in remarks.items() if applies]
 
 
