@@ -1,5 +1,8 @@
 """Simulate networks of neurons tick by tick, on networkx and SimPy."""
 
+import importlib
+from types import ModuleType
+
 from flownet.api import load, open_trace, resume, run
 from flownet.errors import FlownetError, InputError, RunError
 from flownet.models import neuron_model, neuron_process
@@ -31,3 +34,10 @@ __all__ = [
     "resume",
     "run",
 ]
+
+
+def __getattr__(name: str) -> ModuleType:
+    """Import ``flownet.analysis`` when it is first used, so that a plain run starts quickly."""
+    if name == "analysis":
+        return importlib.import_module("flownet.analysis")
+    raise AttributeError(f"module 'flownet' has no attribute {name!r}")

@@ -8,6 +8,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from flownet.errors import InputError, quoted
+from flownet.limits import MOST_TICKS
+from flownet.models.parameters import whole_number
 from flownet.network import Network
 from flownet.scenario import ExpectationError, Scenario
 from flownet.scenario.library import find_scenario
@@ -152,6 +154,7 @@ def _run_scenario(
     simulation = scenario.simulation(**options)
     checker = scenario.checker(simulation)
     ticks = _required(scenario.ticks if ticks is None else ticks)
+    scenario.require_data(whole_number("ticks", ticks, 0, MOST_TICKS))
     trace = simulation.run(ticks, to=to, force=force, each=checker.see)
     if misses := checker.finish():
         raise ExpectationError.of(misses, trace)

@@ -160,6 +160,25 @@ def test_check_describes_the_network(cli, name, nodes, edges, total_weight, arch
     assert ["architecture", architecture] in cli("check", name).words
 
 
+@pytest.mark.parametrize("command", ["check", "run"])
+@pytest.mark.parametrize(
+    ("text", "told"),
+    [
+        ("ticks: 9\ninputs:\n  x: {file: x.csv}", "scenario.yaml:3: the input 'x' has 2 values"),
+        (
+            "ticks: 9\nneurons: {y: {model: linear, size: 1000000}}\n"
+            "edges: [{from: y, to: y, connect: one_to_one, delay: 900000}]",
+            "scenario.yaml:3: 1,000,000 nodes with delays up to 900,000 would need",
+        ),
+    ],
+)
+def test_what_could_not_run_is_refused_at_its_line(cli, command, text, told):
+    write("x\n1\n2\n", "x.csv")
+    printed = cli(command, write(text))
+    assert printed.status == 2
+    assert told in printed.err
+
+
 def test_check_describes_a_network_without_edges(cli):
     assert ["edges", "0"] in cli("check", write(NOISY)).words
 

@@ -49,6 +49,7 @@ def run(
     destinations.check(out, destinations.STREAMED, force=force, as_json=as_json)
     scenario = options.load_scenario(file, params, clamps, seed, plugins)
     ticks = options.ticks_to_run(scenario, ticks, file)
+    scenario.require_data(ticks)
     record: list[str] | None = [] if as_json and out is None and not scenario.expectations else None
     simulation = scenario.simulation(trials=trials, record=record, engine=engine, threads=threads)
     checker = scenario.checker(simulation)

@@ -68,6 +68,7 @@ def _build(
         events=read_events(file.events, network, context),
         expectations=read_expectations(file, network, context),
         reseeded=partial(_build, path, root, params, clamp),
+        written=root,
     )
 
 

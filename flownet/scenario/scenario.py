@@ -7,9 +7,13 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from flownet.engine.state import Controls, Setup
+from flownet.errors import TooLargeError
 from flownet.network import Network
+from flownet.scenario.document import Entries, blaming
 from flownet.scenario.expect import Checker, Expectation
 from flownet.simulation import Record, Simulation
+from flownet.simulation.agenda import Agenda
 
 if TYPE_CHECKING:
     from flownet.simulation.interventions import Intervention
@@ -35,6 +39,8 @@ class Scenario:
         What it expects of them; none unless ``as_written``.
     reseeded
         Builds the scenario again from another seed.
+    written
+        The file's keys, which know their lines.
     """
 
     path: Path
@@ -50,6 +56,7 @@ class Scenario:
     events: Sequence[tuple[int, Intervention]] = field(repr=False)
     expectations: Sequence[Expectation] = field(repr=False)
     reseeded: Callable[[int], Scenario] = field(repr=False)
+    written: Entries = field(repr=False)
 
     @property
     def seed(self) -> int:
@@ -63,7 +70,18 @@ class Scenario:
         """
         given = {name: value for name, value in options.items() if value is not None}
         own: dict[str, Any] = {"trials": self.trials, "record": self.record, "events": self.events}
-        return Simulation(self.network, **own | given)
+        try:
+            return Simulation(self.network, **own | given)
+        except TooLargeError as error:
+            error.place = self.written.place_of("trials" if self.trials > 1 else "edges")
+            raise
+
+    def require_data(self, ticks: int | None) -> None:
+        """Refuse, at its line, an input that is sure to run out of values in so many ticks."""
+        if ticks and not self.events:
+            setup = Setup(self.network, self.seed, 1, Controls.of(self.network))
+            with blaming(self.written.get("inputs")):
+                Agenda((), self.network).require_data(setup, ticks - 1)
 
     def checker(self, simulation: Simulation) -> Checker:
         """A check of ``expect`` against a simulation of this scenario that has not run yet.

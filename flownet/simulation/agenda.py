@@ -63,10 +63,11 @@ class Agenda:
         """Refuse to go as far as a tick for which an input has no value."""
         length, node = self._first_to_end(setup)
         if tick >= length:
+            name = setup.network.names[node]
             raise InputError(
-                f"the input {quoted(setup.network.names[node])} has {length:,} values, "
-                f"and the run needs {tick + 1:,}",
+                f"the input {quoted(name)} has {length:,} values, and the run needs {tick + 1:,}",
                 remedy="Run fewer ticks, or say what follows with after: zero, hold or repeat.",
+                key=name,
             )
 
     def _first_to_end(self, setup: Setup) -> tuple[int, int]:

@@ -322,7 +322,8 @@ def _checked_trials(trials: int | None, network: Network) -> int:
     rows = 4 * (network.edges.depth + 1) + 3 * max(len(p.model.state) for p in network.populations)
     require_memory(
         8.0 * trials * network.size * rows,
-        f"{trials:,} trials of {network.size:,} nodes with delays up to {network.edges.depth:,}",
+        ("" if trials == 1 else f"{trials:,} trials of ")
+        + f"{network.size:,} nodes with delays up to {network.edges.depth:,}",
         "Use fewer trials or nodes, or shorten the longest delay.",
     )
     return trials

@@ -199,7 +199,7 @@ class Trace:
         if self.trial is not None or self.tick_range != recorded_ticks(self._run):
             raise InputError(
                 "a stored trace has all its trials and ticks, since it can be resumed",
-                remedy="Select only nodes, or save to_xarray() yourself.",
+                remedy="Select only nodes, or export that part in another format, such as CSV.",
             )
         selection = copy.copy(self._run.selection).narrow_to(self._nodes)
         save(self._run, selection, (piece.tick_range for piece in self.pieces()), Path(path), force)
