@@ -7,6 +7,7 @@ examples:
   python -m benchmarks --seed 3 --scale 0.37    other draws, at odd sizes
   python -m benchmarks width simpy scale startup
   python -m benchmarks traces --scale 0.1       a stored trace of 1 GB, in $TMPDIR
+  python -m benchmarks analysis                 attractors against BoolNet, and exponents
 
 The exit status is 1 if a simulator failed or disagreed. A missed target only shows in its table.
 """
@@ -21,7 +22,7 @@ from pathlib import Path
 
 from benchmarks.peers import PEERS
 from benchmarks.race import ROOT
-from benchmarks.suites import against_peers, in_simpy, page, scale, startup, traces, width
+from benchmarks.suites import against_peers, analysis, in_simpy, page, scale, startup, traces, width
 from benchmarks.workloads import Variation
 
 SUITES = {
@@ -32,6 +33,7 @@ SUITES = {
     "startup": startup,
     "traces": traces,
     "page": page,
+    "analysis": analysis,
 }
 
 

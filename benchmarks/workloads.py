@@ -163,6 +163,12 @@ def threshold(variation):
     return regular("threshold", sources, weight, rng.integers(0, 2, size), 500)
 
 
+def landscape(rng, size, degree):
+    """A threshold network whose attractors are sought, so that its start and ticks play no part."""
+    sources = random_sources(rng, size, degree)
+    return regular("threshold", sources, rng.choice([-1, 1], sources.size), np.zeros(size), 1)
+
+
 def ensemble(variation):
     """One tick advances all the trials."""
     trials = (variation.sized(1024),)

@@ -1,20 +1,42 @@
-"""Studying a network's dynamics. Each function takes the network first, and gives a typed result."""
+"""Studying a network's dynamics. Each function takes a network or trace, and gives a result."""
 
 from flownet.analysis.damage import Damage, Derrida, damage, derrida
+from flownet.analysis.energy import Energy, energy
 from flownet.analysis.landscape.result import Attractor, Attractors, Screen
 from flownet.analysis.landscape.search import attractors, knockouts
+from flownet.analysis.likeness import Similarity, similarity
 from flownet.analysis.lyapunov import Exponents, lyapunov
+from flownet.analysis.markov.result import ClosedClass, Stationary
+from flownet.analysis.markov.stationary import stationary
+from flownet.analysis.recurrences import Recurrence, recurrence
+from flownet.analysis.structure import Structure, structure
+from flownet.analysis.transfer.closed_loop import ClosedLoop, linear
+from flownet.analysis.transfer.collapse import collapse
 
 __all__ = [
     "Attractor",
     "Attractors",
+    "ClosedClass",
+    "ClosedLoop",
     "Damage",
     "Derrida",
+    "Energy",
     "Exponents",
+    "Recurrence",
     "Screen",
+    "Similarity",
+    "Stationary",
+    "Structure",
     "attractors",
+    "collapse",
     "damage",
     "derrida",
+    "energy",
     "knockouts",
+    "linear",
     "lyapunov",
+    "recurrence",
+    "similarity",
+    "stationary",
+    "structure",
 ]

@@ -8,7 +8,20 @@ from typing import Annotated
 
 import typer
 
-from flownet.cli import console, describe, pictures, questions, run, show, storing
+from flownet.cli import (
+    attractors,
+    chaos,
+    console,
+    describe,
+    distributions,
+    likeness,
+    linear,
+    pictures,
+    questions,
+    run,
+    show,
+    storing,
+)
 from flownet.cli.console import BAD_INPUT, CLOSED_PIPE, FAILED
 from flownet.errors import FlownetError, InputError
 
@@ -51,6 +64,15 @@ for _command in (
     questions.diff,
     pictures.plot,
     pictures.view,
+    attractors.attractors,
+    chaos.lyapunov,
+    chaos.damage,
+    chaos.derrida,
+    distributions.stationary,
+    distributions.energy,
+    likeness.similarity,
+    likeness.recurrence,
+    linear.linear,
     describe.check,
     describe.examples,
     describe.schema,

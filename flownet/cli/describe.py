@@ -1,6 +1,7 @@
 """``flownet check``, ``flownet examples`` and ``flownet schema``."""
 
 import sys
+from dataclasses import asdict
 from pathlib import Path
 from typing import Annotated, cast
 
@@ -10,7 +11,6 @@ import typer
 from flownet.cli import console, options
 from flownet.cli.plugins import load_plugins
 from flownet.errors import InputError, did_you_mean, quoted
-from flownet.network.structure import architecture
 from flownet.scenario import bundled, json_schema
 from flownet.view.description import heading, listing, network_facts, total_weight
 
@@ -24,18 +24,29 @@ def check(
     as_json: options.Json = False,
 ) -> None:
     """Validate a scenario and describe its network."""
+    from flownet.analysis import structure
+
     scenario = options.load_scenario(file, params, clamps, seed, plugins)
-    network = scenario.network
-    shape = architecture(network)
+    network = scenario.simulation().network  # which refuses a state too large for memory
+    scenario.require_data(scenario.ticks)
+    shape = structure(network)
     if not as_json:
-        facts = network_facts(network, shape, scenario.params)
+        facts = network_facts(network, shape.facts(), scenario.params)
         console.show(*heading(scenario.title, scenario.description), facts)
         return
     weight = total_weight(network)
     console.show_json(
         {
             "title": scenario.title,
-            "architecture": shape,
+            "architecture": shape.architecture,
+            "layers": [asdict(layer) for layer in shape.layers],
+            "connection": shape.connection,
+            "density": shape.density,
+            "loops": [
+                vars(loop) | {"gain": loop.gain if np.isfinite(loop.gain) else None}
+                for loop in shape.loops
+            ],
+            "all_loops": shape.has_all_loops,
             "nodes": network.size,
             "models": network.model_counts,
             "edges": len(network.edges),

@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from flownet.errors import InputError
+from flownet.network.edges import Edges, Ints
 
 if TYPE_CHECKING:
     from flownet.network.network import Network
@@ -33,16 +34,23 @@ def architecture(network: Network) -> Architecture:
     receives = np.diff(edges.starts) > 0
     if not receives[edges.source].any():
         return "single-layer"
+    if (edges.source < edges.target).all():
+        return "multilayer"
     if (edges.source == edges.target).any():
         return "recurrent"
+    return "recurrent" if strong_components(edges).max() + 1 < network.size else "multilayer"
 
+
+def strong_components(edges: Edges) -> Ints:
+    """A label for each node, shared by those that can reach each other."""
     from scipy.sparse import csgraph, csr_array
 
-    present = np.ones(len(edges.source))
-    graph = csr_array((present, edges.source, edges.starts), (network.size,) * 2, copy=True)
+    size = len(edges.starts) - 1
+    present = np.ones(len(edges), bool)
+    graph = csr_array((present, edges.source, edges.starts), (size, size), copy=True)
     graph.sum_duplicates()  # SciPy's search can loop for ever on parallel edges
-    components, _ = csgraph.connected_components(graph, connection="strong")
-    return "recurrent" if components < network.size else "multilayer"
+    labels: Ints = csgraph.connected_components(graph, connection="strong")[1]
+    return labels
 
 
 def spectral_radius(

@@ -10,12 +10,12 @@ from typing import TYPE_CHECKING, Any
 from flownet.engine.state import Controls, Setup
 from flownet.errors import TooLargeError
 from flownet.network import Network
-from flownet.scenario.document import Entries, blaming
 from flownet.scenario.expect import Checker, Expectation
 from flownet.simulation import Record, Simulation
 from flownet.simulation.agenda import Agenda
 
 if TYPE_CHECKING:
+    from flownet.scenario.document import Entries
     from flownet.simulation.interventions import Intervention
 
 
@@ -78,6 +78,8 @@ class Scenario:
 
     def require_data(self, ticks: int | None) -> None:
         """Refuse, at its line, an input that is sure to run out of values in so many ticks."""
+        from flownet.scenario.document import blaming  # with it comes the YAML parser
+
         if ticks and not self.events:
             setup = Setup(self.network, self.seed, 1, Controls.of(self.network))
             with blaming(self.written.get("inputs")):

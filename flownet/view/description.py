@@ -1,6 +1,6 @@
 """The words around a trace: what the scenario is, what its network holds, and how it was run."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 import numpy as np
@@ -44,13 +44,14 @@ def total_weight(network: Network) -> float:
         return float(network.edges.weight.sum())
 
 
-def network_facts(network: Network, architecture: str, params: Mapping[str, float]) -> Table:
-    """What ``flownet check`` tells."""
+def network_facts(
+    network: Network, shape: Iterable[tuple[str, str]], params: Mapping[str, float]
+) -> Table:
+    """What ``flownet check`` tells, beginning with the facts of the network's structure."""
     edges = network.edges
     models = [f"{count:,} {name}" for name, count in network.model_counts.items()]
     groups = [f"{name} ×{len(members):,}" for name, members in network.groups.items()]
     facts = {
-        "architecture": architecture,
         "nodes": f"{network.size:,}",
         "models": _listed(models),
         "groups": _listed(groups),
@@ -62,15 +63,15 @@ def network_facts(network: Network, architecture: str, params: Mapping[str, floa
         "params": _assignments(params),
         "seed": network.is_random and str(network.seed),
     }
-    return listing({name: fact for name, fact in facts.items() if fact})
+    return listing([*shape, *((name, fact) for name, fact in facts.items() if fact)])
 
 
-def listing(entries: Mapping[str, str]) -> Table:
+def listing(entries: Mapping[str, str] | Iterable[tuple[str, str]]) -> Table:
     """Names, each with a text beside it."""
     table = Table.grid(padding=(0, 2))
     table.add_column(style="cyan", no_wrap=True)
     table.add_column(overflow="fold")
-    for name, text in entries.items():
+    for name, text in entries.items() if isinstance(entries, Mapping) else entries:
         table.add_row(Text(name), Text(printable(text)))
     return table
 

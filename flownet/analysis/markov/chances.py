@@ -1,0 +1,75 @@
+"""The chance of each output of one neuron, for everything that it can read."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from flownet.analysis.conditions import unsuitable
+from flownet.analysis.finite import Reading, Rule, StateSpace
+from flownet.models import neurons
+from flownet.models.parameters import Floats
+
+SAMPLE_INSTEAD = "For an estimate, count the states of a long run."
+
+_SMALLEST = 1e-300
+_DEEPEST = -1e100  # stands for logarithms that overflow; sums of it do not
+
+
+@dataclass(frozen=True, eq=False)
+class Chances:
+    """``logs`` has an axis for each of ``readings``, and a last one for the neuron's new level."""
+
+    readings: tuple[Reading, ...]
+    logs: Floats
+
+
+def chances_of(space: StateSpace, rule: Rule) -> Chances:
+    """The law of a neuron's next output. Raises `InputError` if no formula gives it."""
+    network, node = space.network, rule.node
+    number, place = network.locate(node)
+    model, columns = network.populations[number].model, network.populations[number].columns
+    noise, temperature, threshold = (
+        columns[name].item(place) if name in columns else 0.0
+        for name in ("noise", "temperature", "threshold")
+    )
+    is_stochastic = model is neurons.stochastic
+    if "tick" in model.arguments:
+        raise unsuitable(network, node, "depends on the tick", SAMPLE_INSTEAD)
+    if model.draws and not is_stochastic:
+        raise unsuitable(network, node, "draws by a law that is not known", SAMPLE_INSTEAD)
+    if noise and not (model.is_switch or (is_stochastic and not temperature)):
+        remedy = "Noise has one on step, sign and signum neurons, and at temperature 0. "
+        why = "has noise, for which its output has no exact law"
+        raise unsuitable(network, node, why, remedy + SAMPLE_INSTEAD)
+
+    logs = np.full((*rule.net_input.shape, len(space.levels[node])), -np.inf)
+    if not (noise or is_stochastic):
+        np.put_along_axis(logs, space.next_levels(rule)[..., None], 0.0, axis=-1)
+        return Chances(rule.readings, logs)
+    # The low output has the chance that the high one has at −v, where 1 − p would lose it.
+    for level, side in ((0, -1.0), (-1, 1.0)):
+        with np.errstate(over="ignore", divide="ignore"):
+            drive = side * (rule.net_input - threshold)
+            logs[..., level] = (
+                _log_above(drive / noise) if noise else _log_firing(drive, rule.spread, temperature)
+            )
+    return Chances(rule.readings, logs)
+
+
+def _log_above(margin: Floats) -> Floats:
+    """The chance that Gaussian noise leaves a margin above 0. It all but never hits a tie."""
+    from scipy.special import log_ndtr
+
+    logs: Floats = np.maximum(log_ndtr(margin), _DEEPEST)
+    return logs
+
+
+def _log_firing(v: Floats, spread: Floats, temperature: float) -> Floats:
+    chance = np.vectorize(neurons.firing_probability, [float])(v, spread, temperature)
+    logs: Floats = np.log(chance)
+    if not temperature:
+        return logs
+    # Where the chance underflows, it is exp(v / temperature) to all its digits.
+    return np.where(chance < _SMALLEST, np.maximum(v / temperature, _DEEPEST), logs)

@@ -1,0 +1,115 @@
+"""The exact long-run distribution of a small stochastic network."""
+
+from __future__ import annotations
+
+import math
+from typing import Any
+
+import numpy as np
+
+from flownet.analysis.conditions import Progress, network_of, no_progress, refuse_generators
+from flownet.analysis.finite import StateSpace
+from flownet.analysis.markov import start, ticks
+from flownet.analysis.markov.chain import Chain
+from flownet.analysis.markov.chances import SAMPLE_INSTEAD, chances_of
+from flownet.analysis.markov.result import ClosedClass, Stationary
+from flownet.analysis.stages import share_between
+from flownet.errors import TooLargeError, quoted
+from flownet.limits import require_memory
+
+MOST_STATES = 2**13
+MOST_SHUFFLED = 11  # two-level neurons under update: random, where each more is 6 times the work
+MOST_RULE_ROWS = 2**18
+
+_MOST_DIGITS = 32
+_BYTES_PER_TRANSITION = 32
+
+
+def stationary(
+    network: Any, *, seed: int | None = None, progress: Progress = no_progress
+) -> Stationary:
+    """The share of its ticks that a long run spends in each state, worked out exactly.
+
+    Parameters
+    ----------
+    network
+        A Network, graph or scenario whose free neurons have few outputs and no hidden state.
+        Chance may come from ``stochastic`` neurons, from noise on ``step``, ``sign`` and ``signum``
+        neurons, and from ``update: random``. Inputs must be constant.
+    seed
+        Builds the network, if a graph is given.
+    progress
+        Is called now and then with the share of the work that is done.
+
+    Raises
+    ------
+    InputError
+        If a neuron has no exact law, or there are more than 8,192 states.
+
+    Examples
+    --------
+    >>> from flownet import Network
+    >>> coin = Network.from_arrays(1, [], [], model="stochastic", bias=np.log(3))
+    >>> stationary(coin).probabilities.round(12).tolist()
+    [0.25, 0.75]
+    """
+    network = network_of(network, seed)
+    refuse_generators(network)
+    space = StateSpace(network, "Use attractors or lyapunov, or run it and look at its trace.")
+    _require_small(space)
+    chances = {node: chances_of(space, space.rule(node)) for node in space.levels}
+    start.refuse_held_start(space)
+
+    built = 0.8 if network.update == "random" else 0.1
+    digits = ticks.digits_of(space, np.arange(space.count))
+    chain = Chain(ticks.transitions(space, chances, digits, share_between(progress, 0, built)))
+    is_unique = len(chain.classes) == 1
+    laws = chain.laws(share_between(progress, built, 1 if is_unique else 0.85))
+    endings = np.zeros(1)
+    if not is_unique:
+        entry = start.entry_law(space, share_between(progress, 0.85, 0.9))
+        endings = chain.endings(entry, share_between(progress, 0.9, 1))
+
+    # States that differ only in what is under way on delayed edges are reported as one.
+    older = ticks.older_count(space)
+    outputs = space.outputs(digits[::older])
+    logs, classes = np.full(len(outputs), -np.inf), []
+    for k in np.argsort(-endings.round(10), kind="stable"):
+        places, firsts = np.unique(chain.classes[k] // older, return_index=True)
+        law = np.logaddexp.reduceat(laws[k], firsts)
+        logs[places] = np.logaddexp(logs[places], law + endings[k])
+        reached = math.exp(endings[k])
+        classes.append(ClosedClass(outputs[places], np.exp(law), chain.periods[k], reached))
+    progress(1.0)
+    start_seed = network.seed if network.initial.drawn and not is_unique else None
+    return Stationary(
+        network.names, outputs, logs, classes, space.count, network.update, start_seed
+    )
+
+
+def _require_small(space: StateSpace) -> None:
+    remedy = f"Clamp some neurons or shorten delays. {SAMPLE_INSTEAD}"
+    ages = space.ages[space.free]
+    if ages.sum() > _MOST_DIGITS or space.count > MOST_STATES:
+        bits = float(ages @ [math.log2(len(space.levels[node])) for node in space.free.tolist()])
+        size = f"{space.count:,}" if bits < 40 else f"about 10^{bits * math.log10(2):,.0f}"
+        delays = ", with their delayed edges," * bool(ages.max() > 1)
+        raise TooLargeError(
+            f"the free neurons{delays} have {size} states, and an exact law takes {MOST_STATES:,}",
+            remedy=remedy,
+        )
+    turns = space.count * math.prod(1 + len(levels) for levels in space.levels.values())
+    if space.network.update == "random" and turns > 6**MOST_SHUFFLED:
+        raise TooLargeError(
+            f"under update: random an exact law takes {MOST_SHUFFLED} free neurons "
+            "with two outputs, and fewer with delays or more outputs",
+            remedy=f"update: sequential takes {MOST_STATES:,} states. {remedy}",
+        )
+    for node in (node for node in space.levels if space.rows(node) > MOST_RULE_ROWS):
+        raise TooLargeError(
+            f"{quoted(space.network.names[node])} reads {space.rows(node):,} combinations of "
+            f"outputs, and an exact law takes {MOST_RULE_ROWS:,}",
+            remedy=remedy,
+        )
+    size_in_bytes = space.count * (_BYTES_PER_TRANSITION * space.count + 16.0 * space.network.size)
+    require_memory(size_in_bytes, f"a chain of {space.count:,} states", remedy)

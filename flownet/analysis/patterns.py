@@ -1,0 +1,96 @@
+"""Patterns to compare: from an array, a trace or a table."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from flownet.analysis.outputs import require_ticks, states_at
+from flownet.errors import InputError, quoted
+from flownet.models.parameters import NUMBER, Floats
+from flownet.simulation import Trace
+from flownet.tables import Table, decimal, read_table
+
+_LABEL_TITLES = ("", "tick", "trial")  # of a data frame's index, and of an exported trace
+
+
+@dataclass(frozen=True, eq=False)
+class Patterns:
+    """Rows of ``values[pattern, node]``, with a label for each, and the nodes' names if known."""
+
+    values: Floats
+    labels: Sequence[Any]
+    names: Sequence[str] | None = None
+    kind: str = "pattern"
+    groups: Sequence[Any] | None = None
+
+    @staticmethod
+    def of(given: Any, argument: str) -> Patterns:
+        """The patterns of an array, or the recorded ticks of a trace's first trial."""
+        if isinstance(given, Patterns):
+            return given
+        if isinstance(given, Trace):
+            ticks = require_ticks(given, "similarity")
+            return Patterns(states_at(given, np.arange(len(ticks))), ticks, given.names, "tick")
+        values = np.atleast_2d(NUMBER.numbers(argument, given))
+        if values.ndim != 2 or not values.size:
+            remedy = "Give a row for each pattern, and a column for each node."
+            raise InputError(f"{argument} has the shape {values.shape}", remedy=remedy)
+        return Patterns(values, range(len(values)))
+
+    @staticmethod
+    def read(path: Path, nodes: Sequence[str] | None = None, group: str | None = None) -> Patterns:
+        """The rows of a table. Its first column of text, if it has one, labels them.
+
+        ``nodes`` names the columns to compare, and ``group`` the one that sorts rows into groups.
+        """
+        table = read_table(path)
+        if nodes or group or _has_header(table):
+            table = table.with_header()
+        if not table.rows:
+            raise InputError("the table has no patterns", remedy="Add rows.", place=str(path))
+        grouping = None if group is None else table.require(group)
+        columns = [column for column in range(len(table.rows[0])) if column != grouping]
+        labelling = [k for k in columns if table.header and table.header[k] in _LABEL_TITLES]
+        texts = [k for k in columns if all(decimal(row[k]) is None for row in table.rows)]
+        labelling += texts[:1]
+        columns = [k for k in columns if k not in labelling]
+        if not (columns := [table.require(name) for name in nodes] if nodes else columns):
+            raise InputError("the table has no column of numbers", place=str(path))
+        return Patterns(
+            table.numbers(columns),
+            table.cells(labelling[-1]) if labelling else range(len(table.rows)),
+            [table.header[column] for column in columns] if table.header else None,
+            groups=None if grouping is None else table.cells(grouping),
+        )
+
+    def aligned_with(self, first: Patterns) -> Patterns:
+        """These with their nodes in the order of ``first``: by name, if both share any."""
+        if first.names and self.names and set(first.names) & set(self.names):
+            place = {name: column for column, name in enumerate(self.names)}
+            for name in (name for name in first.names if name not in place):
+                cause = f"the other patterns have no node {quoted(name)}"
+                raise InputError(cause, remedy="Choose only nodes that both have.")
+            columns = [place[name] for name in first.names]
+            return replace(self, values=self.values[:, columns], names=first.names)
+        if (ours := self.values.shape[1]) != (theirs := first.values.shape[1]):
+            cause = f"the patterns have {theirs:,} nodes, and the others have {ours:,}"
+            raise InputError(cause, remedy="Choose the same nodes in both.")
+        return self
+
+
+def _has_header(table: Table) -> bool:
+    """Whether the first row has text where the last has a number."""
+    first, last = table.rows[0], table.rows[-1]
+    if len(first) > 2 and first == tuple(map(str, range(len(first)))):
+        remedy = "Start the file with a row of names that are not numbers."
+        cause = "this row may be a pattern, or may number the columns"
+        raise InputError(cause, remedy=remedy, place=table.place(0))
+    is_text = [decimal(cell) is None for cell in first]
+    return all(is_text) or any(
+        text and decimal(cell) is not None for text, cell in zip(is_text, last, strict=True)
+    )

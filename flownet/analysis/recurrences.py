@@ -1,0 +1,123 @@
+"""When a run comes back near to where it has been."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from flownet.analysis.conditions import Progress, no_progress
+from flownet.analysis.likeness import distances
+from flownet.analysis.outputs import require_ticks, states_at
+from flownet.analysis.results import Result
+from flownet.analysis.stages import share_between
+from flownet.errors import InputError
+from flownet.models.parameters import Floats, Parameter, whole_number
+from flownet.network.edges import Ints
+from flownet.simulation import Trace
+
+MOST_TICKS = 5000
+
+_DEFAULT_REACH = 0.1  # of the largest distance
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Recurrence(Result):
+    """Which pairs of ticks have states within a radius of each other.
+
+    Attributes
+    ----------
+    ticks, recorded
+        The ticks that were compared, and those that they were taken from.
+    distances
+        The Euclidean distances, as ``[tick, tick]``.
+    """
+
+    ticks: Ints
+    recorded: range
+    distances: Floats
+    radius: float
+
+    @property
+    def is_exact(self) -> bool:
+        return len(self.ticks) == len(self.recorded)
+
+    @property
+    def matrix(self) -> NDArray[np.bool_]:
+        """The recurrence plot: whether each pair is at most `radius` apart."""
+        return self.distances <= self.radius
+
+    @property
+    def rate(self) -> float:
+        """The share of the pairs of two different ticks that are that near."""
+        count = len(self.ticks)
+        return float((self.matrix.sum() - count) / (count * (count - 1)))
+
+    @property
+    def return_time(self) -> int | None:
+        """The commonest number of ticks until a state is next that near. None if it is sampled."""
+        later = np.triu(self.matrix, 1)
+        returning = np.flatnonzero(later.any(axis=1))
+        if not (self.is_exact and len(returning)):
+            return None
+        waits = later[returning].argmax(axis=1) - returning
+        return int(np.bincount(waits).argmax()) * self.recorded.step
+
+    def lines(self) -> list[str]:
+        how = "exact" if self.is_exact else f"sampled at {len(self.ticks):,} of them"
+        return [
+            f"Recurrence of {len(self.recorded):,} ticks, {how}",
+            f"radius: {self.radius:.6g}, where the largest distance is {self.distances.max():.6g}",
+            f"pairs within it: {self.rate:.2%}",
+            *(f"commonest return time: {ticks:,}" for ticks in [self.return_time] if ticks),
+        ]
+
+
+def recurrence(
+    trace: Trace,
+    *,
+    radius: float | None = None,
+    rate: float | None = None,
+    size: int = 2000,
+    progress: Progress = no_progress,
+) -> Recurrence:
+    """The recurrence plot of a trace's recorded outputs, in its first trial.
+
+    Parameters
+    ----------
+    radius
+        The Euclidean distance up to which two states count as the same. By default it is a tenth of
+        the largest distance.
+    rate
+        In place of ``radius``: take the smallest that holds this share of the pairs.
+    size
+        The most ticks to compare. A longer trace is cut into so many stretches, and the trace's
+        seed draws one tick of each: evenly spaced ones could make a cycle look like rest.
+    progress
+        Is called now and then with the share of the work that is done.
+
+    Examples
+    --------
+    >>> from flownet import Network, run
+    >>> ring = Network.from_arrays(3, [0, 1, 2], [1, 2, 0], model="linear", initial=[1, 0, 0])
+    >>> recurrence(run(ring, ticks=30)).return_time
+    3
+    """
+    recorded, size = require_ticks(trace, "recurrence"), whole_number("size", size, 2, MOST_TICKS)
+    if len(recorded) < 2:
+        raise InputError("recurrence needs two ticks or more", remedy="Run or choose more.")
+    if radius is not None and rate is not None:
+        raise InputError("both a radius and a rate are given", remedy="Give one of them.")
+    radius = None if radius is None else Parameter(low=0).column("radius", radius, 1).item()
+    rate = None if rate is None else Parameter(low=0, high=1).column("rate", rate, 1).item()
+
+    count = min(size, len(recorded))
+    borders = np.array([k * len(recorded) // count for k in range(count + 1)])
+    places = np.random.default_rng(trace.seed).integers(borders[:-1], borders[1:])
+    states = states_at(trace, places, share_between(progress, 0, 0.5))
+    apart = distances(states, states, share_between(progress, 0.5, 1))
+    if rate is not None:
+        radius = np.quantile(apart[np.tri(count, k=-1, dtype=bool)], rate, method="inverted_cdf")
+    radius = _DEFAULT_REACH * apart.max() if radius is None else radius
+    return Recurrence(recorded.start + places * recorded.step, recorded, apart, float(radius))

@@ -1,0 +1,130 @@
+"""A network's architecture, layers, connection and feedback loops."""
+
+from __future__ import annotations
+
+from collections import Counter
+from dataclasses import dataclass
+from itertools import pairwise
+from typing import Any, Literal
+
+from flownet.analysis.conditions import network_of
+from flownet.analysis.results import Result
+from flownet.models.parameters import whole_number
+from flownet.network import Network
+from flownet.network.layers import MOST_LAYERS, Layer, connections, depths, layers
+from flownet.network.loops import Loop, described, find_cycles, some_cycle
+from flownet.network.structure import Architecture, architecture, strong_components
+
+SIGNS = {1: "positive", -1: "negative", 0: "zero", None: "unsigned"}
+
+_MANY_EDGES = 2_000_000  # beyond this, finding the components costs more than it saves
+_MOST_SHOWN = 8
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Structure(Result):
+    """The shape of the wiring, whatever the weights and clamps.
+
+    Attributes
+    ----------
+    layers
+        Of a feedforward network, with each node as deep as the longest path to it.
+    skipping
+        How many connections skip a layer.
+    density
+        The share of the possible connections that exist: from each layer to the next, or in a
+        recurrent network between two different neurons. None if there are no layers to go by.
+    loops, has_all_loops
+        Feedback loops, shortest first, and whether the search was complete.
+    """
+
+    architecture: Architecture
+    layers: tuple[Layer, ...]
+    skipping: int
+    density: float | None
+    loops: tuple[Loop, ...]
+    has_all_loops: bool
+
+    @property
+    def is_exact(self) -> bool:
+        """False if there may be more loops, or the layers were too many to list."""
+        return self.has_all_loops and bool(self.layers or self.loops)
+
+    @property
+    def connection(self) -> Literal["full", "partial"] | None:
+        """Whether every possible connection exists."""
+        return None if self.density is None else "full" if self.density == 1 else "partial"
+
+    def facts(self) -> list[tuple[str, str]]:
+        """Headings with their texts. A text that continues a list has an empty heading."""
+        facts: list[tuple[str, str]] = [("architecture", self.architecture)]
+        if not self.loops:
+            sizes = [f"{layer.size:,}" for layer in self.layers]
+            count = f" ({len(sizes):,} layers)" * (len(sizes) > _MOST_SHOWN)
+            facts.append(("layers", _chain(sizes) + count or f"more than {MOST_LAYERS:,}"))
+        if self.density is not None:
+            pairs = "pairs of neurons" if self.loops else "pairs in adjacent layers"
+            share = f", {min(100 * self.density, 99.9):.3g}% of the {pairs}" * (self.density < 1)
+            skips = f"; {self.skipping:,} skipping a layer" * (self.skipping > 0)
+            facts.append(("connection", f"{self.connection}{share}{skips}"))
+        if self.loops:
+            counts = Counter(loop.sign for loop in self.loops)
+            told = ", ".join(f"{counts[k]:,} {word}" for k, word in SIGNS.items() if counts[k])
+            facts.append(("loops", told + "; the search stopped there" * (not self.has_all_loops)))
+            for loop in self.loops[:_MOST_SHOWN]:
+                way = _chain([*loop.nodes, loop.nodes[0]])
+                facts.append(("", f"{way}: {SIGNS[loop.sign]}, delay {loop.delay:,}"))
+            if len(self.loops) > _MOST_SHOWN:
+                facts.append(("", f"and {len(self.loops) - _MOST_SHOWN:,} more"))
+        return facts
+
+    def lines(self) -> list[str]:
+        heading = f"Structure, {'exact' if self.is_exact else 'from a bounded search'}"
+        return [heading, *(f"{name:14}{text}" for name, text in self.facts())]
+
+
+def structure(network: Any, *, most_loops: int = 100) -> Structure:
+    """The architecture, the layers, full or partial connection, and the feedback loops.
+
+    Parameters
+    ----------
+    most_loops
+        Where the search for loops stops. It also stops after a fixed amount of work.
+
+    Examples
+    --------
+    >>> structure(Network.from_arrays(2, [0, 1], [1, 0], weight=[1, -1], delay=2, model="tanh"))
+    Structure, exact
+    architecture  recurrent
+    connection    full
+    loops         1 negative
+                  0 → 1 → 0: negative, delay 4
+    """
+    network = network_of(getattr(network, "network", network))  # no event changes the wiring
+    edges, most = network.edges, whole_number("most_loops", most_loops, 1, 1_000_000)
+    cycles, has_all = find_cycles(edges, most, None) if len(edges) > _MANY_EDGES else ([], False)
+    if not cycles:
+        if (shape := architecture(network)) != "recurrent":
+            return _feedforward(network, shape)
+        components = strong_components(edges)
+        cycles, has_all = find_cycles(edges, most, components)
+        cycles = cycles or [some_cycle(edges, components)]
+    is_neuron = ~network.is_input
+    joined = sum(int((is_neuron[a] & (a != b)).sum()) for a, b in connections(edges))
+    neurons = int(is_neuron.sum())
+    density = joined / (neurons * (neurons - 1)) if neurons > 1 else 1.0
+    return Structure("recurrent", (), 0, density, described(network, cycles), has_all)
+
+
+def _feedforward(network: Network, shape: Architecture) -> Structure:
+    if (depth := depths(network.edges)) is None:
+        return Structure(shape, (), 0, None, (), True)
+    found, skipping = layers(network.edges, depth)
+    pairs = [(a.size * b.size, b.density or 0.0) for a, b in pairwise(found)]
+    density = sum(n * share for n, share in pairs) / sum(n for n, _ in pairs) if pairs else None
+    return Structure(shape, found, skipping, density, (), True)
+
+
+def _chain(items: list[str]) -> str:
+    is_long = len(items) > _MOST_SHOWN
+    return " → ".join([*items[: _MOST_SHOWN - 3], "…", *items[-2:]] if is_long else items)

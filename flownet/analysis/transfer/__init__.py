@@ -1,0 +1,1 @@
+"""Linear networks: the operator between two nodes, and the equivalent single layer."""

@@ -1,0 +1,224 @@
+"""An operator's two forms: exact polynomials, or a state matrix in floating point."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from flint import acb, acb_poly, arb, arb_poly, ctx, fmpq_poly
+from scipy import linalg, sparse
+from scipy.sparse import csgraph
+
+from flownet.analysis.transfer import algebra
+from flownet.analysis.transfer.algebra import Exact, Ratio
+from flownet.analysis.transfer.poles import Complexes, Rim, exact_poles
+from flownet.analysis.transfer.route import SMALLER, Route
+from flownet.errors import TooLargeError
+from flownet.models.parameters import Floats
+
+_MOST_STATES = 1200
+_CLEAR_GAP = 1e4  # between the weakest mode that shows and the strongest that does not
+
+
+@dataclass(frozen=True, eq=False)
+class Modes:
+    """The poles, and how many more modes cancel."""
+
+    poles: Complexes
+    has_outside: bool
+    rim: Rim
+    cancelled: int
+
+
+def solved(route: Route) -> tuple[Polynomials | StateSpace, Modes]:
+    """A route's operator, exact if that is quick."""
+    found: tuple[Ratio, int] | None = Ratio(fmpq_poly([]), fmpq_poly([1])), 0
+    gains = algebra.gains_of(route) if len(route.nodes) else {}
+    if gains:
+        found = algebra.by_elimination(route, gains)
+    if found is None:
+        states = max(int(route.memory.sum()), len(route.nodes))
+        if states > _MOST_STATES:
+            raise TooLargeError(
+                f"the route has {states:,} states (neurons, times their longest delays): too many "
+                f"for exact polynomials, and floating point takes up to {_MOST_STATES:,}",
+                remedy=SMALLER,
+            )
+        is_modular = not algebra.suits_fractions(route, gains)
+        found = algebra.by_determinants(route, gains, is_modular=is_modular)
+        if is_modular:
+            system = StateSpace.of(route, gains, *found)
+            return system, system.modes
+    ratio, modes = found
+    poles, has_outside = exact_poles(ratio.below)
+    return Polynomials(ratio), Modes(poles, has_outside, Rim.of(ratio.below), modes - len(poles))
+
+
+@dataclass(frozen=True, eq=False)
+class Polynomials:
+    """An exact operator. Its responses are worked out with as many digits as they need."""
+
+    ratio: Ratio
+
+    @cached_property
+    def coefficients(self) -> tuple[Floats, Floats]:
+        """Of the numerator and the denominator."""
+        return _rounded(self.ratio.above), _rounded(self.ratio.below)
+
+    def response(self, ticks: int, sums: int) -> Floats:
+        """The impulse response, summed so many times."""
+        below, bits = self.ratio.below * fmpq_poly([1, -1]) ** sums, 128
+        while True:
+            with ctx.workprec(bits):
+                divisor: Any = arb_poly(below)
+                inverse: Any = arb_poly([1])
+                for doubling in range((ticks - 1).bit_length()):  # Newton's method
+                    known = min(2 << doubling, ticks)
+                    error = (divisor.truncate(known) * inverse).truncate(known)
+                    error = error.right_shift(1 << doubling).left_shift(1 << doubling)
+                    inverse = (inverse - inverse * error).truncate(known)
+                terms = (inverse * arb_poly(self.ratio.above)).truncate(ticks).coeffs()
+            if all(term.rel_accuracy_bits() > 60 or float(term.rad()) == 0 for term in terms):
+                return np.array(
+                    [float(term) + 0.0 for term in terms] + [0.0] * (ticks - len(terms))
+                )
+            bits *= 4
+
+    def at(self, frequencies: Floats) -> Complexes:
+        """Its value at z = exp(2πi · frequency)."""
+        sides = zip((self.ratio.above, self.ratio.below), self.coefficients, strict=True)
+        above, below = (_on_circle(*side, frequencies) for side in sides)
+        values: Complexes = np.where(below == 0, np.inf, above / below)
+        return values
+
+    def to_dlti(self) -> Any:
+        """SciPy's transfer function, which is in powers of z."""
+        from scipy.signal import dlti
+
+        length = max(map(len, self.coefficients))
+        above, below = (np.pad(side, (0, length - len(side))) for side in self.coefficients)
+        system = dlti([1.0], below, dt=1)
+        # The constructor would take coefficients under 1e-14 for 0.
+        system.num = np.trim_zeros(above, "f") if above.any() else [0.0]
+        return system
+
+
+def _rounded(polynomial: Exact) -> Floats:
+    with ctx.workprec(128):
+        return np.array([*map(float, arb_poly(polynomial).coeffs())] or [0.0])
+
+
+def _on_circle(polynomial: Exact, coefficients: Floats, frequencies: Floats) -> Complexes:
+    powers = np.flatnonzero(coefficients)
+    terms = coefficients[powers]
+    values = np.array(
+        [np.exp(-2j * np.pi * (f * powers % 1)) @ terms for f in frequencies], complex
+    )
+    with ctx.workprec(256 + min(4 * len(powers), 4096)):
+        exact = acb_poly(polynomial)
+        for k in np.flatnonzero(~(np.abs(values) > 1e-5 * np.abs(terms).sum())):  # digits cancelled
+            angle = acb(-2 * arb(algebra.on_paper(float(frequencies[k]))))
+            value = sum((exact[n] * (n * angle).exp_pi_i() for n in powers.tolist()), acb(0))
+            values[k] = 0 if value.contains(0) else complex(value)
+    return values
+
+
+@dataclass(frozen=True, eq=False)
+class StateSpace:
+    """An operator as x ← Ax + Bu, y = Cx + Du.
+
+    ``shadow`` is the exact operator modulo a large prime. It cannot say where the poles are, but
+    does say how many there are, how many repeat, and whether any is on the unit circle.
+    """
+
+    a: Floats
+    b: Floats
+    c: Floats
+    d: float
+    shadow: Ratio
+    mode_count: int
+
+    @staticmethod
+    def of(route: Route, gains: algebra.Gains, shadow: Ratio, mode_count: int) -> StateSpace:
+        """From a route's gains."""
+
+        def solve(instant: Any, delayed: Any) -> Any:
+            return np.linalg.solve(np.array(instant, float), np.array(delayed, float))
+
+        rows = np.array(algebra.system_rows(route, gains, solve), float)
+        if not np.abs(rows).max() < 1e150:
+            raise TooLargeError("the gains along the route overflow", remedy="Reduce the weights.")
+        return StateSpace(
+            rows[:-1, :-1], rows[:-1, -1], rows[-1, :-1], rows[-1, -1], shadow, mode_count
+        )
+
+    @cached_property
+    def modes(self) -> Modes:
+        """The eigenvalues that show in the response."""
+        below = self.shadow.below
+        count, rim = below.degree(), Rim.of(below)
+        poles = self._eigenvalues() if count == self.mode_count else self._showing(count)
+        repeats = max(rim.at_one, rim.elsewhere)
+        slack = 1e-11 ** (1 / repeats) if repeats else 0.0  # how far rounding splits such a pole
+        has_outside = bool((np.abs(poles) > 1 + slack).any())
+        return Modes(poles, has_outside, rim, self.mode_count - count)
+
+    def _eigenvalues(self) -> Complexes:
+        """By component, so that equal stages in a row do not blur each other's."""
+        count, labels = csgraph.connected_components(sparse.csr_array(self.a), connection="strong")
+        blocks = (self.a[np.ix_(labels == k, labels == k)] for k in range(count))
+        values = np.concatenate([np.linalg.eigvals(block) for block in blocks]).astype(complex)
+        return values[np.argsort(-np.abs(values))[: self.mode_count]]
+
+    def _showing(self, count: int) -> Complexes:
+        """Those with a residue, if just as many stand out as there must be."""
+        if not count:
+            return np.empty(0, complex)
+        values, vectors = np.linalg.eig(self.a)
+        residues = values * (self.c @ vectors) * np.linalg.lstsq(vectors, self.b)[0]
+        is_same = np.abs(values[:, None] - values) <= 1e-9 * np.abs(values).max()
+        strength = np.abs(is_same @ residues) * (is_same.argmax(axis=1) == np.arange(len(values)))
+        order = np.argsort(-strength)
+        repeats = self.shadow.below.gcd(self.shadow.below.derivative()).degree()
+        if repeats or strength[order[count - 1]] <= _CLEAR_GAP * strength[order[count]]:
+            raise TooLargeError(
+                f"{self.mode_count - count:,} of {self.mode_count:,} modes cancel, and floating "
+                "point cannot tell which",
+                remedy="Weights with fewer digits, or fewer neurons, allow exact arithmetic.",
+            )
+        return values[order[:count]].astype(complex)
+
+    @cached_property
+    def coefficients(self) -> tuple[Floats, Floats]:
+        """From values round the unit circle, since multiplying the factors out loses all digits."""
+        poles, length = self.modes.poles, max(1, len(self.shadow.above))
+        points = np.exp(-2j * np.pi * np.arange(len(poles) + 1) / (len(poles) + 1))
+        below = np.fft.ifft(np.exp(np.log(1 - points[:, None] * poles).sum(axis=1))).real
+        below[0] = 1.0
+        return np.convolve(below, self.response(length, 0))[:length], below
+
+    def response(self, ticks: int, sums: int) -> Floats:
+        """The impulse response, summed so many times."""
+        values, state, matrix = np.full(ticks, self.d), self.b, sparse.csr_array(self.a)
+        for tick in range(1, ticks):
+            values[tick], state = self.c @ state, matrix @ state
+        return np.cumsum(values) if sums else values
+
+    def at(self, frequencies: Floats) -> Complexes:
+        """Its value at z = exp(2πi · frequency). A triangular A makes each one cheap."""
+        triangle, basis = linalg.rsf2csf(*linalg.schur(self.a))
+        b, c, diagonal = basis.conj().T @ self.b, self.c @ basis, triangle.diagonal().copy()
+        values = np.full(len(frequencies), np.inf, complex)
+        for k, z in enumerate(np.exp(2j * np.pi * frequencies)):
+            np.fill_diagonal(triangle, diagonal - z)
+            if triangle.diagonal().all():
+                values[k] = self.d - c @ linalg.solve_triangular(triangle, b, check_finite=False)
+        return values
+
+    def to_dlti(self) -> Any:
+        """SciPy's state space, which keeps the digits that long polynomials would lose."""
+        from scipy.signal import dlti
+
+        return dlti(self.a, self.b[:, None], self.c[None], self.d, dt=1)

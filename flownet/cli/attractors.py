@@ -1,0 +1,187 @@
+"""``flownet attractors``."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any, Literal
+
+import typer
+
+from flownet.cli import analysing, console, options
+from flownet.cli.output import Draft
+from flownet.errors import InputError, quoted
+from flownet.scenario import Scenario
+
+if TYPE_CHECKING:
+    from flownet.analysis import Attractor, Attractors, Screen
+
+MOST_JSON_VALUES = 1_000_000
+
+Method = Annotated[
+    Literal["auto", "exhaustive", "sat", "sampling"],
+    typer.Option("--method", help="auto takes the first of the others that is quick enough."),
+]
+Samples = Annotated[
+    int, typer.Option("--samples", metavar="N", min=1, help="For sampling: the random starts.")
+]
+Ticks = Annotated[
+    int, typer.Option("--ticks", metavar="N", min=1, help="For sampling: the most ticks for each.")
+]
+Knockouts = Annotated[
+    bool, typer.Option("--knockouts", help="Search again with each neuron held off in turn.")
+]
+GraphFile = Annotated[
+    Path | None,
+    typer.Option("--graph", metavar="FILE.graphml", help="Write the state-transition graph."),
+]
+Kind = Annotated[
+    Literal["basins", "graph", "phase"] | None,
+    typer.Option("--kind", help="What --plot draws; by default what suits the result."),
+]
+
+
+def attractors(
+    file: options.File,
+    method: Method = "auto",
+    samples: Samples = 1000,
+    ticks: Ticks = 10_000,
+    knockouts: Knockouts = False,
+    graph: GraphFile = None,
+    params: options.Params = None,
+    clamps: options.Clamps = None,
+    seed: options.Seed = None,
+    plugins: options.Plugins = None,
+    plot: analysing.Plot = None,
+    kind: Kind = None,
+    force: options.Force = False,
+    as_json: options.Json = False,
+) -> None:
+    """Find the fixed points and cycles that a network settles in."""
+    from flownet import analysis
+    from flownet.view import landscape
+
+    report = analysing.Report(as_json, plot, force)
+    _check_options(method, knockouts, graph, plot, kind, force)
+    scenario = options.load_scenario(file, params, clamps, seed, plugins)
+    if graph or kind == "graph":
+        _require_few_states(scenario, is_drawn=kind == "graph")
+        method = "exhaustive"
+    search: dict[str, Any] = {"method": method, "samples": samples, "ticks": ticks}
+
+    def label(result: Attractors | Screen) -> dict[str, Any]:
+        is_drawn = scenario.network.is_random or not result.is_exact
+        return {"title": scenario.title, "seed": scenario.seed if is_drawn else None}
+
+    if knockouts:
+        with analysing.progress("Screening") as progress:
+            screen = analysis.knockouts(scenario, progress=progress, **search)
+        shown = landscape.screen_parts(screen)
+        report.tell(screen, lambda: _screen_json(screen), shown=lambda: shown, **label(screen))
+        return
+    with analysing.progress("Searching") as progress:
+        found = analysis.attractors(scenario, progress=progress, **search)
+        if graph:
+            _write_graph(found, graph, force)
+    report.tell(
+        found,
+        lambda: _noting_cuts(_search_json(found, MOST_JSON_VALUES)),
+        shown=lambda: landscape.search_parts(found),
+        kind=kind,
+        **label(found),
+    )
+
+
+def _check_options(
+    method: str,
+    knockouts: bool,
+    graph: Path | None,
+    plot: Path | None,
+    kind: str | None,
+    force: bool,
+) -> None:
+    if kind and not plot:
+        raise InputError("--kind chooses a figure", remedy="Add --plot and a file's name.")
+    if knockouts and (graph or kind):
+        remedy = "For one knock-out, use --clamp in place of --knockouts."
+        raise InputError("--graph and --kind show one search, not a screen", remedy=remedy)
+    if (graph or kind == "graph") and method not in ("auto", "exhaustive"):
+        remedy = "Leave out --method."
+        raise InputError("the state-transition graph takes an exhaustive search", remedy=remedy)
+    if graph:
+        if graph.suffix.lower() != ".graphml":
+            remedy = "Give a name that ends in .graphml."
+            raise InputError(f"the graph cannot be written as {quoted(graph.name)}", remedy=remedy)
+        analysing.require_writable(graph, force=force)
+
+
+def _require_few_states(scenario: Scenario, *, is_drawn: bool) -> None:
+    """Refuse before the search what the graph would refuse after it."""
+    from flownet.analysis.conditions import network_of
+    from flownet.analysis.finite import StateSpace
+    from flownet.analysis.landscape.exhaustive import MOST_GRAPH_STATES
+    from flownet.view.diagram.basins import MOST_STATES
+
+    most = MOST_STATES if is_drawn else MOST_GRAPH_STATES
+    space = StateSpace(network_of(scenario), "Only a discrete network has a transition graph.")
+    if space.count > most:
+        raise InputError(
+            f"this network has more than the {most:,} states that a transition graph may have",
+            remedy="Clamp some neurons, or do without the graph.",
+        )
+
+
+def _write_graph(found: Attractors, path: Path, force: bool) -> None:
+    from flownet.view.landscape import write_transitions
+
+    with Draft(path, force=force) as draft:
+        write_transitions(found, draft.file)
+        console.say(f"Wrote {draft.keep(is_whole=True)}.")
+
+
+def _screen_json(screen: Screen) -> dict[str, Any]:
+    room = MOST_JSON_VALUES // (len(screen.knockouts) + 1)
+    baseline = _search_json(screen.baseline, room)
+    searches = [
+        {"node": name, "value": screen.values[name], "exact": found.is_exact}
+        | _search_json(found, room)
+        for name, found in screen.knockouts.items()
+    ]
+    is_cut = any(search["truncated"] for search in (baseline, *searches))
+    return _noting_cuts(baseline | {"truncated": is_cut, "knockouts": searches})
+
+
+def _search_json(found: Attractors, most_values: int) -> dict[str, Any]:
+    everything = [*found.attractors, *found.other_fixed_points]
+    most = max(1, most_values // len(found.names))
+    is_cut = sum(len(attractor.states) for attractor in everything) > most
+    each = max(1, most // len(everything)) if is_cut else most
+    listed = [_attractor_json(found, attractor, each) for attractor in everything[:most]]
+    sampling = "samples", "ticks", "unsettled", "diverged"
+    return {
+        **analysing.attributes(found, "method", "complete", "basin_entropy", "transients"),
+        # Beyond this a reader's integers, or Python's limit on digits, would give out.
+        "state_count": found.state_count if (found.state_count or 0) < 2**1000 else None,
+        **({} if found.is_exact else analysing.attributes(found, *sampling)),
+        "notes": found.remarks(),
+        "count": len(found),
+        "truncated": is_cut,
+        "attractors": listed[: len(found)],
+        "other_fixed_points": listed[len(found) :],
+    }
+
+
+def _attractor_json(found: Attractors, attractor: Attractor, most_states: int) -> dict[str, Any]:
+    basin = "basin", "share", "interval", "mean_transient", "longest_transient"
+    states = attractor.states[:most_states].tolist()
+    return {
+        **analysing.attributes(attractor, "period", *basin, "multiplier", "stability"),
+        "state_count": len(attractor.states),
+        "states": [dict(zip(found.names, state, strict=True)) for state in states],
+    }
+
+
+def _noting_cuts(facts: dict[str, Any]) -> dict[str, Any]:
+    if facts["truncated"]:
+        cut = f"The states are cut short, at about {MOST_JSON_VALUES:,} values."
+        console.say(f"{cut} flownet.analysis.attractors gives them all.", "yellow")
+    return facts

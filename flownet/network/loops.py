@@ -1,0 +1,116 @@
+"""Feedback loops, shortest first, by a search whose work is bounded."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from flownet.network.edges import Edges, Ints, spans
+from flownet.network.schedule import edge_lags
+
+if TYPE_CHECKING:
+    from flownet.network.network import Network
+
+_MOST_WORK = 60_000_000  # nodes on paths looked at: under a second
+_MOST_AT_ONCE = 4_000_000
+_WORK_OF_A_ROUND = 3000
+
+
+@dataclass(frozen=True)
+class Loop:
+    """A cycle of edges that passes no node twice.
+
+    Attributes
+    ----------
+    nodes
+        Their names, in the direction of the signal.
+    sign
+        Of the product of the weights and the neurons' slopes; None through a ``table`` neuron.
+    gain, delay
+        The product of the weights, and the ticks that a signal takes to come round.
+    """
+
+    nodes: tuple[str, ...]
+    sign: int | None
+    gain: float
+    delay: int
+
+
+def find_cycles(edges: Edges, most: int, components: Ints | None) -> tuple[list[Ints], bool]:
+    """Up to ``most`` cycles as indices of edges, and whether they are all.
+
+    All paths grow backwards together, each from the lowest node of its cycle. ``components`` labels
+    the strongly connected ones, which spares the paths that cannot close.
+    """
+    degree = np.diff(edges.starts)
+    can_start = degree > 0
+    if components is not None:
+        can_start &= _could_be_lowest(edges, components)
+    nodes = np.flatnonzero(can_start)[:, None]
+    paths = np.empty((len(nodes), 0), np.int64)
+    cycles: list[Ints] = []
+    work, is_complete = 0, True
+    while len(nodes) and work < _MOST_WORK and len(cycles) <= most:
+        room = min(_MOST_AT_ONCE, (_MOST_WORK - work) // 8) // nodes.shape[1]
+        fitting = max(1, int(np.cumsum(degree[nodes[:, -1]]).searchsorted(room, "right")))
+        is_complete &= fitting == len(nodes)
+        tails = nodes[:fitting, -1]
+        edge, path = spans(edges.starts, tails), np.repeat(np.arange(fitting), degree[tails])
+        source, lowest = edges.source[edge], nodes[path, 0]
+        work += len(edge) * nodes.shape[1] + _WORK_OF_A_ROUND
+        for k in np.flatnonzero(source == lowest)[: most + 1 - len(cycles)]:
+            cycles.append(np.r_[edge[k], paths[path[k], ::-1]])
+        goes_on = source > lowest
+        if components is not None:
+            goes_on &= components[source] == components[lowest]
+        goes_on[goes_on] = (nodes[path[goes_on]] != source[goes_on, None]).all(axis=1)
+        nodes = np.column_stack([nodes[path[goes_on]], source[goes_on]])
+        paths = np.column_stack([paths[path[goes_on]], edge[goes_on]])
+    return cycles[:most], is_complete and not len(nodes) and len(cycles) <= most
+
+
+def some_cycle(edges: Edges, components: Ints) -> Ints:
+    """One cycle, however long: a walk within a component must meet itself."""
+    inner = np.flatnonzero(components[edges.source] == components[edges.target])
+    way_in = np.zeros(len(components), np.int64)
+    way_in[edges.target[inner]] = inner
+    before, seen, node = (
+        edges.source[way_in].tolist(),
+        dict[int, int](),
+        int(edges.target[inner[0]]),
+    )
+    while node not in seen:
+        seen[node] = len(seen)
+        node = before[node]
+    return way_in[list(seen)[seen[node] :][::-1]]
+
+
+def described(network: Network, cycles: list[Ints]) -> tuple[Loop, ...]:
+    """The cycles with their names, signs and delays."""
+    edges, loops = network.edges, []
+    direction = np.sign(network.parameter("slope", 1.0))
+    for population in (p for p in network.populations if p.model.name == "table"):
+        direction[population.nodes] = np.nan
+    for cycle in cycles:
+        source, weight, delay = edges.source[cycle], edges.weight[cycle], edges.delay[cycle]
+        if network.update == "sequential":
+            delay = edge_lags(network.update, network.is_input, source, np.roll(source, -1), delay)
+        sign = np.prod(np.sign(weight) * direction[source])
+        with np.errstate(all="ignore"):
+            gain = float(np.prod(weight)) if weight.all() else 0.0
+        names = tuple(network.names[node] for node in source.tolist())
+        loops.append(Loop(names, None if np.isnan(sign) else int(sign), gain, int(delay.sum())))
+    return tuple(loops)
+
+
+def _could_be_lowest(edges: Edges, components: Ints) -> Ints:
+    """Whether a node both sends to and hears one of its component that is no lower."""
+    source, target = edges.source, edges.target
+    is_inner = components[source] == components[target]
+    sends, hears = np.zeros((2, len(components)), bool)
+    sends[source[is_inner & (source <= target)]] = True
+    hears[target[is_inner & (source >= target)]] = True
+    both: Ints = sends & hears
+    return both

@@ -1,0 +1,175 @@
+"""Figures of a search for attractors: their states and basins, or their places in a plane."""
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.colors import ListedColormap
+from matplotlib.patches import Rectangle
+
+from flownet.analysis import Attractor, Attractors
+from flownet.errors import InputError, did_you_mean, quoted
+from flownet.models.parameters import Floats
+from flownet.view.diagram.basins import MOST_STATES
+from flownet.view.digest import evenly
+from flownet.view.figures.canvas import named
+from flownet.view.figures.raster import colour_bar, colours_of
+from flownet.view.figures.transitions import MOST_NAMED, basin_colour, draw_transitions
+from flownet.view.landscape import numbered, omissions, percent
+from flownet.view.palette import BLANK, FAINT, INK, SERIES, Scale, drawable
+from flownet.view.text import printable
+
+_MOST_BANDS, _MOST_NAMES, _MOST_ROWS = 12, 30, 64
+_MOST_POINTS, _MOST_JOINED = 40, 12
+_FULL_CELL, _RULE = "#3d4550", "#d9dce1"
+
+
+def draw_attractors(ax: Axes, found: Attractors, kind: str | None = None) -> list[str]:
+    """Draw the ``"basins"``, the transition ``"graph"`` or the ``"phase"`` plane."""
+    drawers = {"basins": _draw_basins, "graph": draw_transitions, "phase": _draw_plane}
+    kind = kind or _fitting_kind(found)
+    if kind not in drawers:
+        remedy = did_you_mean(str(kind), drawers)
+        raise InputError(f"attractors have no plot called {quoted(kind)}", remedy=remedy)
+    if found.attractors or found.other_fixed_points:
+        notes = drawers[kind](ax, found)
+    else:
+        ax.text(0.5, 0.5, "No attractor found", size=14, ha="center", transform=ax.transAxes)
+        ax.set_axis_off()
+        notes = omissions(found, {})
+    return [f"{found.headline()}.", *map(printable, notes)]
+
+
+def _fitting_kind(found: Attractors) -> str:
+    if any(point.stability for point in [*found.attractors[:1], *found.other_fixed_points]):
+        return "phase"
+    is_shuffled = found.transients is None
+    # Under update: random a state has many successors.
+    most = MOST_NAMED if is_shuffled else MOST_STATES
+    is_small = (
+        found.transitions and (found.state_count or 0) <= most and len(found) <= 4 * len(SERIES)
+    )
+    return "graph" if is_small else "basins"
+
+
+def _draw_basins(ax: Axes, found: Attractors) -> list[str]:
+    """A band for each attractor, with a row for each state, and a bar for its basin."""
+    shown, width = numbered(found, _MOST_BANDS), len(found.names)
+    cells = [drawable(attractor.states[:_MOST_ROWS]) for attractor in shown.values()]
+    values = np.concatenate(cells)
+    is_binary = any(np.isin(values, (low, 1)).all() for low in (0, -1))
+    scale = Scale(0, 1) if is_binary else Scale.of(values)
+    largest = max(attractor.share or 0 for attractor in shown.values())
+    heights = [min(np.sqrt(len(states)), 3.0) for states in cells]
+    top, middles = 0.0, []
+    for place, (attractor, states) in enumerate(zip(shown.values(), cells, strict=True)):
+        height = heights[place]
+        ax.pcolormesh(
+            np.linspace(0, 1, width + 1),
+            np.linspace(top, top + height, len(states) + 1),
+            states,
+            cmap=ListedColormap([BLANK, _FULL_CELL]) if is_binary else colours_of(scale).cmap,
+            vmin=scale.low,
+            vmax=scale.high,
+            ec=_RULE,
+            lw=0.3 if width <= 100 and len(states) <= 4 else 0,
+            rasterized=states.size > 2000,
+        )
+        ax.add_patch(Rectangle((0, top), 1, height, fc="none", ec=basin_colour(place), lw=1.2))
+        middles.append(top + height / 2)
+        _draw_bar(ax, attractor, middles[-1], basin_colour(place), largest)
+        top += height + 0.3 * max(heights)
+
+    has_bars = any(attractor.share is not None for attractor in shown.values())
+    ax.set(xlim=(-0.005, 1.9 if has_bars else 1.005), ylim=(max(top, 4), -0.15))
+    kinds = [_title(k, a) for k, a in shown.items()]
+    ax.set_yticks(middles, kinds, size=9)
+    columns = evenly(width, _MOST_NAMES if width <= _MOST_NAMES else _MOST_NAMES // 3)
+    ax.set_xticks(
+        (columns + 0.5) / width, [named(found.names[k]) for k in columns], rotation=90, size=8
+    )
+    ax.tick_params(length=0, labeltop=True, labelbottom=False)
+    ax.spines[:].set_visible(False)
+    if has_bars:
+        ax.annotate("basin", (1.05, 0), (0, 4), textcoords="offset points", size=9)
+    if not is_binary:
+        colour_bar(ax, scale, "output")
+    longest = max(len(attractor.states) for attractor in shown.values())
+    return [
+        *["A filled cell is a 1."] * is_binary,
+        *["An attractor's states run downwards."] * (longest > 1),
+        *[f"At most {_MOST_ROWS} of them are drawn."] * (longest > _MOST_ROWS),
+        *["Whiskers are 95% intervals."] * (has_bars and not found.is_exact),
+        *omissions(found, shown),
+    ]
+
+
+def _title(label: str, attractor: Attractor) -> str:
+    return " ".join(filter(None, [f"{label}:", attractor.stability, attractor.kind]))
+
+
+def _draw_bar(ax: Axes, attractor: Attractor, middle: float, colour: str, largest: float) -> None:
+    if attractor.share is None:
+        return
+    left, length = 1.05, 0.45 / (largest or 1)
+    ax.barh(middle, length * attractor.share, 0.7, left, color=colour, ec=colour, lw=0.5)
+    ends = left + length * np.array(attractor.interval or [attractor.share])
+    ax.plot(ends, np.full(len(ends), middle), color=INK, lw=1)
+    share = percent(attractor.share)
+    words = share if attractor.basin is None else f"{attractor.basin:,} ({share})"
+    ax.text(ends[-1] + 0.02, middle, words, va="center", size=9)
+
+
+def _draw_plane(ax: Axes, found: Attractors) -> list[str]:
+    """The two nodes that tell the states apart best, or the only one against the multiplier."""
+    shown = numbered(found, _MOST_POINTS)
+    across, upward = _telling_nodes(np.concatenate([a.states for a in shown.values()]))
+    has_multipliers = all(attractor.multiplier is not None for attractor in shown.values())
+    if upward is None and not has_multipliers:
+        upward = (across + 1) % len(found.names)
+    for place, (label, attractor) in enumerate(shown.items()):
+        states = drawable(attractor.states)
+        x = states[:, across]
+        y = np.full(len(x), attractor.multiplier) if upward is None else states[:, upward]
+        colour = basin_colour(place) if place < len(found) else INK
+        fill = {"unstable": "none", "marginal": "left"}.get(attractor.stability or "", "full")
+        is_joined = len(x) <= _MOST_JOINED and attractor.period is not None
+        share = "" if attractor.share is None else f", {percent(attractor.share)}"
+        words = _title(label, attractor) + share
+        ax.plot(
+            np.r_[x, x[0]],
+            drawable(np.r_[y, y[0]]),
+            marker="o",
+            ls=":" if is_joined and len(x) > 1 else "",
+            lw=1,
+            ms=9 if len(x) <= _MOST_JOINED else 3,
+            color=colour,
+            fillstyle=fill,
+            mfcalt=BLANK,
+            label=words if place < _MOST_BANDS else None,
+        )
+        ax.annotate(label, (x[0], y[0]), (7, 5), textcoords="offset points", size=8, color=colour)
+    if upward is None:
+        ax.axhline(1, color=FAINT, lw=0.8, ls="--")
+    ax.legend(loc="upper left", bbox_to_anchor=(1, 1), frameon=False, fontsize=9)
+    ax.set_xlabel(named(found.names[across]))
+    ax.set_ylabel("multiplier" if upward is None else named(found.names[upward]))
+    ax.margins(0.1)
+    ax.spines[["top", "right"]].set_visible(False)
+    notes = ["Filled is stable, and open unstable."] * has_multipliers
+    notes += [f"The axes are 2 of {len(found.names):,} nodes."] * (
+        len(found.names) > 2 and upward is not None
+    )
+    return notes + omissions(found, shown)
+
+
+def _telling_nodes(states: Floats) -> tuple[int, int | None]:
+    """The node that varies most, and the one that adds most to it, if another varies at all."""
+    centred = states / (np.abs(states).max() or 1)
+    centred -= centred.mean(axis=0)
+    spreads = np.square(centred).sum(axis=0)
+    first = int(spreads.argmax())
+    others = np.setdiff1d(np.flatnonzero(spreads > 1e-12), first)
+    if not len(others):
+        return first, None
+    explained = np.square(centred[:, first] @ centred[:, others]) / spreads[first]
+    second = int(others[np.argmax(1.001 * spreads[others] - explained)])  # the wider, on a tie
+    return min(first, second), max(first, second)

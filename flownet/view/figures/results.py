@@ -1,0 +1,38 @@
+"""Choosing the figure of an analysis's result."""
+
+from collections.abc import Callable
+from typing import Any
+
+from matplotlib.axes import Axes
+
+from flownet import analysis
+from flownet.analysis.results import Result
+from flownet.errors import InputError
+from flownet.view.figures import attractors, chaos, distributions, likeness, screen
+from flownet.view.figures.canvas import caption, new_axes
+from flownet.view.figures.linear import draw_closed_loop
+from flownet.view.figures.structure import draw_structure
+
+# Each takes the Axes, the result and its own options, and gives the notes for the caption.
+_DRAWERS: dict[type[Result], Callable[..., list[str]]] = {
+    analysis.Attractors: attractors.draw_attractors,
+    analysis.Screen: screen.draw_screen,
+    analysis.Exponents: chaos.draw_exponents,
+    analysis.Damage: chaos.draw_damage,
+    analysis.Derrida: chaos.draw_derrida,
+    analysis.Stationary: distributions.draw_stationary,
+    analysis.Energy: distributions.draw_energy,
+    analysis.Similarity: likeness.draw_similarity,
+    analysis.Recurrence: likeness.draw_recurrence,
+    analysis.ClosedLoop: draw_closed_loop,
+    analysis.Structure: draw_structure,
+}
+
+
+def plot_result(result: Result, ax: Axes | None = None, **options: Any) -> Axes:
+    """Draw a result, by default in a new pyplot figure, and return the Axes."""
+    if type(result) not in _DRAWERS:
+        raise InputError(f"there is no figure for a result of the type {type(result).__name__}")
+    ax = ax or new_axes(is_managed=True)
+    caption(ax, _DRAWERS[type(result)](ax, result, **options))
+    return ax

@@ -1,0 +1,72 @@
+"""The figure of a knock-out screen: how each clamp shifts the basins."""
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.patches import Patch
+from matplotlib.ticker import MaxNLocator, PercentFormatter
+
+from flownet.analysis import Attractor, Attractors, Screen
+from flownet.view.figures.canvas import literal
+from flownet.view.figures.transitions import basin_colour, wrapped
+from flownet.view.landscape import counted_at_least, screen_rows
+from flownet.view.palette import BLANK, SERIES
+
+_MOST_ROWS, _MOST_SEGMENTS = 40, 24
+_SAME = 1e-6
+
+
+def draw_screen(ax: Axes, screen: Screen) -> list[str]:
+    """A bar for each knock-out, divided among its attractors."""
+    rows, baseline = screen_rows(screen)[: _MOST_ROWS + 1], screen.baseline
+    by_share = all(a.share is not None for _, _, found in rows for a in found.attractors[:1])
+    for row, (_, name, found) in enumerate(rows):
+        widths = [(attractor.share or 0.0) if by_share else 1.0 for attractor in found.attractors]
+        places = [_counterpart(a, baseline, name) for a in found.attractors[:_MOST_SEGMENTS]]
+        # The unchanged network's attractors come first, so that rows can be compared.
+        segments = sorted(zip(places, widths, strict=False), key=lambda s: (s[0] is None, s[0]))
+        lengths = [*(width for _, width in segments), sum(widths[_MOST_SEGMENTS:])]
+        colours = [*(basin_colour(place) for place, _ in segments), basin_colour(None)]
+        lefts = np.cumsum([0, *lengths[:-1]])
+        ax.barh(row, lengths, 0.75, lefts, color=colours, ec=BLANK, lw=0.4)
+
+    size = min(9.0, 240 / len(rows))
+    labels = [literal(f"{label}  ({counted_at_least(found)})") for label, _, found in rows]
+    ax.set_yticks(range(len(rows)), labels, size=size)
+    ax.tick_params(axis="y", length=0)
+    ax.set(ylim=(len(rows) - 0.5, -0.5), ylabel="clamp (attractors)")
+    if by_share:
+        ax.set(xlim=(0, 1), xlabel="share of the states")
+        ax.xaxis.set_major_formatter(PercentFormatter(1))
+    else:
+        ax.set_xlabel("attractors")
+        ax.xaxis.set_major_locator(MaxNLocator(integer=True))
+    ax.spines[["top", "right", "left"]].set_visible(False)
+    _legend(ax, baseline)
+    left_out = len(screen.knockouts) + 1 - len(rows)
+    return [
+        f"{screen.lines()[0]}.",
+        "An attractor keeps its colour if it is the same in all but the clamped neuron.",
+        *[f"{left_out:,} more are not shown."] * (left_out > 0),
+    ]
+
+
+def _counterpart(attractor: Attractor, baseline: Attractors, clamped: str | None) -> int | None:
+    """Its place in the baseline, or else that of an attractor which only the clamp alters."""
+    is_other = np.array([name != clamped for name in baseline.names])
+    for compared in (slice(None), is_other):
+        states = attractor.states[:, compared]
+        for place, known in enumerate(baseline.attractors[: len(SERIES)]):
+            cycle = known.states[:, compared]
+            if len(cycle) == len(states):
+                starts = np.flatnonzero((np.abs(cycle - states[0]) < _SAME).all(axis=1))
+                if any(np.allclose(np.roll(cycle, -k, 0), states, 0, _SAME) for k in starts):
+                    return place
+    return None
+
+
+def _legend(ax: Axes, baseline: Attractors) -> None:
+    known = baseline.attractors[: len(SERIES)]
+    labels = [wrapped(f"{a.kind}; {baseline.describe(a)}") for a in known]
+    handles = [Patch(color=basin_colour(place)) for place in [*range(len(known)), None]]
+    labels.append("others")
+    ax.legend(handles, labels, loc="upper left", bbox_to_anchor=(1, 1), frameon=False, fontsize=8)

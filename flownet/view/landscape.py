@@ -1,0 +1,195 @@
+"""Attractors as tables for the terminal, and their state-transition graph as GraphML."""
+
+import json
+from collections.abc import Callable, Iterator
+from typing import BinaryIO
+
+import networkx as nx
+import numpy as np
+from rich.cells import cell_len
+from rich.console import Console, ConsoleOptions, JustifyMethod, RenderableType
+from rich.table import Table
+from rich.text import Text
+
+from flownet.analysis import Attractor, Attractors, Screen
+from flownet.models.parameters import Floats
+from flownet.view.subject import short_name
+from flownet.view.table import plain_table
+from flownet.view.text import counted, number, printable
+
+_MOST_ATTRACTORS, _MOST_NODES, _MOST_STATES = 16, 40, 16
+_GAP = 3
+
+# What can be told of an attractor. A column is shown if some attractor has it.
+_FACTS: dict[str, Callable[[Attractor], str]] = {
+    "stability": lambda a: a.stability or "",
+    "multiplier": lambda a: "" if a.multiplier is None else number(a.multiplier, 4),
+    "basin": lambda a: "" if a.basin is None else f"{a.basin:,}",
+    "share": lambda a: percent(a.share),
+    "95% interval": lambda a: " to ".join(map(percent, a.interval or ())),
+    "mean transient": lambda a: "" if a.mean_transient is None else f"{a.mean_transient:,.1f}",
+    "longest": lambda a: "" if a.longest_transient is None else f"{a.longest_transient:,}",
+}
+
+
+def percent(share: float | None) -> str:
+    """A share that is never rounded to nothing.
+
+    >>> percent(0.8613), percent(1 / 2048), percent(1e-9), percent(0)
+    ('86.1%', '0.05%', '1e-07%', '0.0%')
+    """
+    if share is None:
+        return ""
+    return f"{100 * share:.1g}%" if 0 < share < 0.001 else f"{share:.1%}"
+
+
+def spelling(states: Floats) -> Callable[[float], str]:
+    """How to write the outputs in these states: spins by their sign, and others as numbers."""
+    if np.isin(states, (-1, 0, 1)).all() and (states == -1).any():
+        return lambda value: "−0+"[int(value) + 1]
+    return lambda value: number(value, 4)
+
+
+def numbered(found: Attractors, most: int) -> dict[str, Attractor]:
+    """The first attractors as 1, 2 …, and then the other fixed points as F1, F2 …"""
+    labelled = {str(k): attractor for k, attractor in enumerate(found.attractors[:most], 1)}
+    others = found.other_fixed_points[: most - len(labelled)]
+    return labelled | {f"F{k}": point for k, point in enumerate(others, 1)}
+
+
+def omissions(found: Attractors, shown: dict[str, Attractor]) -> list[str]:
+    """Sentences on what a table or figure of these attractors leaves out."""
+    rest = len(found) + len(found.other_fixed_points) - len(shown)
+    notes = ["F marks a fixed point that no sample ended in."] * ("F1" in shown)
+    notes += [f"{rest:,} more {'is' if rest == 1 else 'are'} not shown."] * (rest > 0)
+    if found.is_exact and any(a.basin for a in shown.values()) and found.basin_entropy is None:
+        notes.append("A basin counts only the states that are sure to end there.")
+    return notes + [f"{remark[0].upper()}{remark[1:]}." for remark in found.remarks()]
+
+
+def search_parts(found: Attractors) -> list[RenderableType]:
+    """What was found, with a table of the basins and one of the states."""
+    shown = numbered(found, _MOST_ATTRACTORS)
+    notes = omissions(found, shown)
+    if len(found) > 1 and found.basin_entropy is not None:
+        notes.append(f"The basin entropy is {found.basin_entropy:.3g} bits.")
+    parts: list[RenderableType] = [Text(found.headline()), ""]
+    parts += [_facts_table(shown), ""] if shown else []
+    parts += [Text(printable(note)) for note in notes]
+    return parts + ([""] * bool(notes) + [_States(found, shown)] if shown else [])
+
+
+def screen_parts(screen: Screen) -> list[RenderableType]:
+    """A row for each knock-out, with its first attractor."""
+    table = plain_table()
+    table.add_column("clamp", no_wrap=True)
+    table.add_column("attractors", justify="right")
+    table.add_column("the first", no_wrap=True)
+    table.add_column("share", justify="right")
+    table.add_column("its state", overflow="fold")
+    searches = screen_rows(screen)
+    for label, _, found in searches:
+        first = [
+            Text(printable(cell))
+            for attractor in found.attractors[:1]
+            for cell in (attractor.kind, percent(attractor.share), found.describe(attractor))
+        ]
+        table.add_row(Text(label), counted_at_least(found), *first)
+    more = ["", "≥ marks a search that may have missed some."]
+    is_complete = all(found.complete for _, _, found in searches)
+    return [Text(screen.lines()[0]), "", table, *([] if is_complete else more)]
+
+
+def screen_rows(screen: Screen) -> list[tuple[str, str | None, Attractors]]:
+    """The label, the clamped neuron and the result of each search, the unchanged network first."""
+    return [
+        ("none", None, screen.baseline),
+        *(
+            (f"{short_name(name)} = {number(screen.values[name])}", name, found)
+            for name, found in screen.knockouts.items()
+        ),
+    ]
+
+
+def counted_at_least(found: Attractors) -> str:
+    """The number of attractors, marked if there may be more."""
+    return f"{'' if found.complete else '≥ '}{len(found):,}"
+
+
+def write_transitions(found: Attractors, file: BinaryIO) -> None:
+    """Write the state-transition graph. A state's id is its outputs, joined by commas."""
+    source = found.to_graph()
+    ids = {state: ",".join(number(value, 15) for value in state) for state in source}
+    graph = nx.DiGraph(digits=json.dumps(source.graph["digits"]))
+    graph.add_nodes_from(
+        (ids[state], {} if place is None else {"attractor": place + 1})
+        for state, place in source.nodes(data="attractor")
+    )
+    graph.add_edges_from((ids[a], ids[b]) for a, b in source.edges)
+    nx.write_graphml_xml(graph, file)
+
+
+def _facts_table(shown: dict[str, Attractor]) -> Table:
+    facts = {name: fact for name, fact in _FACTS.items() if any(map(fact, shown.values()))}
+    table = plain_table()
+    table.add_column("", justify="right", style="cyan")
+    table.add_column("kind")
+    for name in facts:
+        table.add_column(name, justify="left" if name == "stability" else "right", overflow="fold")
+    for label, attractor in shown.items():
+        table.add_row(label, attractor.kind, *(fact(attractor) for fact in facts.values()))
+    return table
+
+
+class _States:
+    """A row for each node and a column for each attractor, continued below if they are too wide."""
+
+    def __init__(self, found: Attractors, shown: dict[str, Attractor]) -> None:
+        self._names = [short_name(name) for name in found.names[:_MOST_NODES]]
+        self._hidden, self._shown = len(found.names) - len(self._names), shown
+        self._spelled = spelling(np.concatenate([a.states[:_MOST_STATES] for a in shown.values()]))
+
+    def __rich_console__(self, _: Console, options: ConsoleOptions) -> Iterator[RenderableType]:
+        room = options.max_width - max(map(cell_len, ["node", *self._names]))
+        columns: dict[str, list[Text]] = {}
+        left = room
+        for label, attractor in self._shown.items():
+            cells = self._cells(attractor, room - _GAP)
+            width = max(len(label), cells[0].cell_len) + _GAP
+            if columns and width > left:
+                yield from (self._table(columns), "")
+                columns, left = {}, room
+            columns[label], left = cells, left - width
+        yield self._table(columns)
+        if any(attractor.period != 1 for attractor in self._shown.values()):
+            yield Text("An attractor's states run from left to right.", "dim")
+        if self._hidden:
+            yield Text(f"--json has the other {counted(self._hidden, 'node')} too.", "dim")
+
+    def _cells(self, attractor: Attractor, room: int) -> list[Text]:
+        series = attractor.states[:_MOST_STATES, : len(self._names)].T.tolist()
+        words = [[self._spelled(value) for value in values] for values in series]
+        width = max(len(word) for row in words for word in row)
+        count = max(1, min(_MOST_STATES, (room - 1) // (width + 1)))
+        more = [Text("…")] * (len(attractor.states) > count)
+        return [
+            Text(" ").join(
+                [
+                    Text(word.rjust(width), "dim" if word in ("0", "−") else "bold")
+                    for word in row[:count]
+                ]
+                + more
+            )
+            for row in words
+        ]
+
+    def _table(self, columns: dict[str, list[Text]]) -> Table:
+        table = plain_table()
+        table.add_column("node")
+        for label in columns:
+            is_point = self._shown[label].period == 1
+            side: JustifyMethod = "right" if is_point else "left"
+            table.add_column(f" {label}", justify=side, header_style="cyan", no_wrap=True)
+        for row, name in enumerate(self._names):
+            table.add_row(Text(name), *(Text(" ") + cells[row] for cells in columns.values()))
+        return table
