@@ -5,11 +5,12 @@ from __future__ import annotations
 import math
 import time
 from collections.abc import Generator
+from functools import partial
 
 import numba
 import numpy as np
 
-from flownet.engine.compiled import kernel, program, steps
+from flownet.engine.compiled import abreast, kernel, program, steps
 from flownet.engine.compiled.assembly import Assembly
 from flownet.engine.compiled.governor import Governor
 from flownet.engine.compiled.memory import NO_FAULT, Memory
@@ -51,6 +52,8 @@ class CompiledEngine:
         self._network, self._touched = network, setup.controls.touched.copy()
         self._fault = self._memory.fault.data
         self._review_gap = self._next_review = 0
+        self._abreast: abreast.Abreast | None = None
+        self._may_go_abreast, self._ticks_alike = abreast.suits_wiring(setup), 0
         self.load(state)
         self._assembled()
 
@@ -77,6 +80,10 @@ class CompiledEngine:
         self._follow_setup(np.zeros((1, self._setup.network.size)))
         self._assembled()
 
+    def overwrite_outputs(self, nodes: Indices, values: Floats) -> None:
+        """Change these nodes' latest outputs, ``[trial, node]``, which no edge may read."""
+        self._memory.overwrite_outputs(self.tick - 1, nodes, values)
+
     def attach(self, tape: Tape) -> None:
         if self._recording.fits(tape.tracks):
             self._recording.switch_to(tape)
@@ -85,6 +92,8 @@ class CompiledEngine:
 
     def advance(self, ticks: int) -> None:
         stop = self.tick + ticks
+        if self._may_go_abreast and ticks > 1:
+            self._skip_ahead(stop)
         while self.tick < stop:
             team = self._assembled()
             count = min(stop, self._next_review) - self.tick
@@ -112,6 +121,19 @@ class CompiledEngine:
         if self._fault[0] != NO_FAULT:
             raise self._failure()
         self.tick += 1
+
+    def _skip_ahead(self, stop: int) -> None:
+        """Compute ticks side by side. The last of them is left to be done again, for its state."""
+        if self._abreast and not self._abreast.is_current:
+            self._abreast, self._ticks_alike = None, 0
+        if not 0 < abreast.ticks_at_once(self._setup) <= stop - self.tick:
+            return
+        self._ticks_alike += stop - self.tick
+        if self._ticks_alike >= abreast.fewest_ticks(self._network):
+            start = partial(CompiledEngine, threads=self._threads)
+            self._abreast = self._abreast or abreast.Abreast(self._setup, start)
+            reached = self._abreast.compute(self.tick, stop, self._recording.tape)
+            self.tick = max(self.tick, reached - 1)
 
     def _run(self, team: Team, ticks: int, threads: int) -> None:
         first, memory, fault = self.tick, self._memory, self._fault

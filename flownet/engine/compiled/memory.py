@@ -104,6 +104,12 @@ class Memory:
                 )
                 hidden[:, :variables, slots] = spread
 
+    def overwrite_outputs(self, tick: int, nodes: Ints, values: Floats) -> None:
+        """Write ``values[trial, node]`` in the first copy of a tick's row. Blocks must be full."""
+        row = self._by_slot(self.outputs.values[:, tick % self.outputs.period])[:, 0]
+        by_block = values.reshape(self.blocks, self.placement.lanes, len(nodes))
+        row[:, self.placement.slot_of[nodes]] = by_block.transpose(0, 2, 1)
+
     def state(self, tick: int) -> State:
         """The state before ``tick``."""
         rows = np.arange(tick - self.placement.depth, tick) % self.outputs.period
