@@ -106,7 +106,9 @@ def test_gexf_has_the_outputs_as_a_timeline_unless_that_is_too_long(cli, monkeyp
 @pytest.mark.parametrize(
     ("suffix", "read"), [(".graphml", nx.read_graphml), (".gexf", nx.read_gexf)]
 )
-def test_parallel_edges_tables_and_a_users_attributes_are_exported(cli, suffix, read):
+def test_parallel_edges_tables_and_a_users_attributes_are_exported(cli, suffix, read, monkeypatch):
+    # Other test files define models, and an attribute may not be named like their parameters.
+    monkeypatch.setattr(flownet.models.registry, "_OWN", {})
     graph = nx.MultiDiGraph()
     graph.add_node((0, 1), model="table", table=[1, 0, 0, 1], pos=(1, 2), start="early")
     graph.add_edges_from([((0, 1), (0, 1), {"weight": w, "type": "gap"}) for w in (1, 2)])
