@@ -227,3 +227,55 @@ def test_an_own_model_is_needed_only_to_replay_and_must_not_have_changed(path, m
         flownet.resume(path, 9)
     with pytest.raises(InputError, match="new total"):
         flownet.resume(path, 2)
+
+
+@pytest.mark.filterwarnings("ignore:Consolidated metadata")
+def test_what_a_user_derives_with_xarray_is_no_trace_and_never_replaced(path):
+    flownet.run(NOISY, 9, to=path)
+    (xr.open_zarr(path, chunks=None) * 2).assign_attrs(xr.open_zarr(path).attrs).to_zarr(
+        derived := path.with_name("derived.zarr")
+    )
+    with pytest.raises(InputError, match="only an export"):
+        flownet.open_trace(derived)
+    with pytest.raises(InputError, match="never replaced"):
+        flownet.run(NOISY, 3, to=derived, force=True)
+    assert xr.open_zarr(derived).output.shape == (9, 3)
+
+
+def test_a_variable_named_like_a_coordinate_is_refused(path, monkeypatch):
+    monkeypatch.setattr(flownet.models.registry, "_OWN", {})
+    model = flownet.neuron_model(lambda v, node: (v, node), name="odd", state={"node": 0.0})
+    network = Network.from_arrays(1, [0], [0], model=model)
+    with pytest.raises(InputError, match="'node' cannot be stored"):
+        flownet.run(network, 3, record={"variables": ["node"]}, to=path)
+    assert list(path.parent.iterdir()) == []
+
+
+def test_the_files_read_on_opening_do_not_grow_with_the_checkpoints(path, monkeypatch):
+    monkeypatch.setattr(storing, "SECONDS_BETWEEN_COMMITS", 0)
+    monkeypatch.setattr(flownet.simulation.recorder.Recorder, "ticks_within", lambda self: 1)
+    flownet.run(NOISY, 20, to=path)
+    reads, read = [], zarr.storage.LocalStore.get
+
+    async def counting(self, key, *args, **options):
+        reads.append(self.root.name)
+        return await read(self, key, *args, **options)
+
+    monkeypatch.setattr(zarr.storage.LocalStore, "get", counting)
+    assert flownet.open_trace(path).why(0, 10).disagreement is None
+    assert zarr.open_group(path, mode="r").attrs["checkpoints"] > 20
+    assert 0 < reads.count("checkpoint_ticks") < 6
+
+
+def test_last_outputs_fit_the_ticks_although_a_writer_went_on_during_opening(path, monkeypatch):
+    flownet.run(NOISY, 3, to=path)
+    read_row = archive.Archive.read_row
+
+    def overtaken(self, name, row):
+        monkeypatch.undo()
+        flownet.resume(path, 8)
+        return read_row(self, name, row)
+
+    monkeypatch.setattr(archive.Archive, "read_row", overtaken)
+    trace = flownet.open_trace(path)
+    np.testing.assert_array_equal(trace.final, trace.output[-1])

@@ -1,4 +1,4 @@
-"""The options that choose some nodes, ticks and a trial of a trace."""
+"""The options that choose some nodes, ticks, variables and a trial of a trace."""
 
 import re
 from dataclasses import dataclass
@@ -6,6 +6,7 @@ from typing import Annotated
 
 import typer
 
+from flownet.cli.following import working
 from flownet.errors import InputError, quoted
 from flownet.network import Network
 from flownet.simulation import Trace
@@ -25,6 +26,13 @@ Ticks = Annotated[
 ]
 Trial = Annotated[
     int | None, typer.Option("--trial", metavar="K", min=0, help="This trial, counted from 0.")
+]
+
+Variables = Annotated[
+    str | None,
+    typer.Option(
+        "--variable", metavar="NAME", help="Such as net_input or potential, with commas between."
+    ),
 ]
 
 _TICKS = re.compile(r"(?:([0-9]{0,18})\.\.([0-9]{0,18})|([0-9]{1,18}))")
@@ -57,6 +65,11 @@ class Choice:
             raise InputError(f"--ticks {ticks} chooses no tick", remedy=remedy)
         return Choice(nodes, first, stop, trial)
 
+    @property
+    def has_ticks(self) -> bool:
+        """Whether the ticks are bounded on either side."""
+        return self.start is not None or self.stop is not None
+
     def nodes_in(self, network: Network) -> list[str] | None:
         """The choice of nodes. A comma separates, unless it is part of a node's name."""
         return self.nodes and [
@@ -77,14 +90,24 @@ class Choice:
         """That part of the trace, which is not read yet."""
         if self == Choice():
             return trace
-        is_bounded = self.start is not None or self.stop is not None
-        ticks = self.ticks_in(trace.span) if is_bounded else None
+        ticks = self.ticks_in(trace.span) if self.has_ticks else None
         if self.trial is not None and self.trial >= trace.trials:
             remedy = f"The trace has {counted(trace.trials, 'trial')}, counted from 0."
             raise InputError(f"there is no trial {self.trial}", remedy=remedy)
         part = trace.select(self.nodes_in(trace.network), ticks, self.trial)
-        if is_bounded and not part.tick_range:
+        if self.has_ticks and not part.tick_range:
             recorded = trace.tick_range
             remedy = f"The record has {tick_span(recorded)}, in steps of {recorded.step:,}."
             raise InputError("none of the chosen ticks was recorded", remedy=remedy)
         return part
+
+
+def with_record(trace: Trace, nodes: list[str] | None, variables: list[str]) -> Trace:
+    """The trace itself if it holds these nodes and variables, and else a replay that does."""
+    network, ticks = trace.network, trace.tick_range or trace.span
+    names = trace.names if nodes is None else [network.names[k] for k in network.select(nodes)]
+    if {*names} <= {*trace.names} and {*variables} <= {*trace.variable_names}:
+        return trace
+    record = {"nodes": names, "variables": variables, "start": ticks.start, "every": ticks.step}
+    with working("Replaying"):
+        return trace.replay(record, stop=min(ticks.stop, trace.span.stop))

@@ -62,12 +62,13 @@ def plot(
     with sources.opened(
         argument, _to_open(argument, choice), params, clamps, seed, plugins
     ) as source:
-        trace, chosen = _narrowed(source.whole, choice)
-        if kind != "graph" and tick is None:
-            trace = _with_record(trace, chosen, variables)
-        ax = plot_trace(
-            trace, kind, nodes=chosen, tick=tick, variable=variables, ax=canvas.new_axes()
-        )
+        chosen, span, ax = choice.nodes_in(source.whole.network), None, canvas.new_axes()
+        if kind == "graph" or tick is not None:
+            trace, span = _graph_part(source.whole, choice)
+        else:
+            part = replace(choice, nodes=None).taken_from(source.whole)
+            trace = choosing.with_record(part, chosen, variables)
+        plot_trace(trace, kind, nodes=chosen, ticks=span, tick=tick, variable=variables, ax=ax)
         ax.set_title(canvas.literal(printable(source.title)), wrap=True)
         with Draft(out, force=force) as draft:
             canvas.save_figure(ax, draft.file, format)
@@ -99,8 +100,8 @@ def view(
     with sources.opened(
         argument, _to_open(argument, choice), params, clamps, seed, plugins
     ) as source:
-        trace, chosen = _narrowed(source.whole, choice)
-        span = None if ticks is None else slice(choice.start, choice.stop)
+        trace, span = _graph_part(source.whole, choice)
+        chosen = choice.nodes_in(trace.network)
         page = page_html(trace, nodes=chosen, ticks=span, title=source.title)
         with Draft(out, force=force) as draft:
             draft.file.write(page.encode())
@@ -116,19 +117,10 @@ def _to_open(argument: str, choice: choosing.Choice) -> choosing.Choice:
     return replace(choice, nodes=None) if sources.is_stored(argument) else choice
 
 
-def _narrowed(whole: Trace, choice: choosing.Choice) -> tuple[Trace, list[str] | None]:
-    """The chosen ticks and trial, and the chosen nodes, which need not be recorded."""
-    return replace(choice, nodes=None).taken_from(whole), choice.nodes_in(whole.network)
-
-
-def _with_record(trace: Trace, nodes: list[str] | None, variables: list[str]) -> Trace:
-    """The trace itself if it holds these nodes and variables, and else a replay that does."""
-    network, ticks = trace.network, trace.tick_range or trace.span
-    names = trace.names if nodes is None else [network.names[k] for k in network.select(nodes)]
-    if {*names} <= {*trace.names} and {*variables} <= {*trace.variable_names}:
-        return trace
-    record = {"nodes": names, "variables": variables, "start": ticks.start, "every": ticks.step}
-    return trace.replay(record, stop=min(ticks.stop, trace.span.stop))
+def _graph_part(whole: Trace, choice: choosing.Choice) -> tuple[Trace, range | None]:
+    """The chosen trial, and the chosen ticks, which a graph replays if they were not recorded."""
+    trace = choosing.Choice(trial=choice.trial).taken_from(whole)
+    return trace, choice.ticks_in(whole.span) if choice.has_ticks else None
 
 
 def _report(written: Path, source: sources.Source, as_json: bool) -> None:

@@ -85,8 +85,6 @@ def diff(
             traces.append(choice.taken_from(source.whole))
         with working("Comparing"):
             found = flownet.diff(*traces)
-        if found.tick is not None and trial is not None:
-            found.trial = trial
         if as_json:
             console.show_json(difference.as_json(found))
         else:

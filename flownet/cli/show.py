@@ -28,6 +28,7 @@ def show(
     nodes: choosing.Nodes = None,
     ticks: choosing.Ticks = None,
     trial: choosing.Trial = None,
+    variable: choosing.Variables = None,
     params: options.Params = None,
     clamps: options.Clamps = None,
     seed: options.Seed = None,
@@ -42,6 +43,9 @@ def show(
     choice = choosing.Choice.of(nodes, ticks, trial)
     with sources.opened(argument, choice, params, clamps, seed, plugins) as source:
         trace = choice.taken_from(source.whole)
+        if variable is not None:
+            variables = variable.split(",")
+            trace = choosing.with_record(trace, None, variables).select(variables=variables)
         if out == "-":
             read_through(trace, destinations.csv_to_standard_output())
         elif out is not None and destinations.suffix(out) in destinations.GRAPHS:

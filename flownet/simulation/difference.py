@@ -23,6 +23,7 @@ class Difference:
         Whether they recorded the same things, with the same values.
     tick, node, trial, variable, values
         The first value that differs, as each trace has it. None if all that both recorded is equal.
+        The trial has its number in the first trace's run.
     notes
         What only one of them recorded.
     ticks, counts
@@ -92,7 +93,7 @@ def diff(a: Trace, b: Trace) -> Difference:
             variable, trial = np.argwhere(differs[:, :, row, column])[0]
             at = (variable, trial, row, column)
             result.tick, result.node = one.tick_range[row], names[column]
-            result.trial, result.variable = int(trial), variables[variable]
+            result.trial, result.variable = int(trial) + (a.trial or 0), variables[variable]
             result.values = (left.item(at), right.item(at))
             origin = result.tick
             width = ticks.step * -(-(len(ticks) - ticks.index(origin)) // MOST_BINS)

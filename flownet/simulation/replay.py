@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import bisect
+import math
 from collections.abc import Iterator
 from typing import Any
 
@@ -56,7 +57,7 @@ def runner_at(
 def replay(run: Run, record: Record, stop: int) -> tuple[State, Run]:
     """The ticks from ``record.start`` up to ``stop`` with another record, and the state before."""
     selection = Selection(record, run.network)
-    start = min(max(selection.start, run.span.start), stop)
+    start = replayed_span(run, selection, stop).start
     runner = runner_at(run, start, stop - start)
     before = runner.engine.state()
     runner.recorder.selection = selection
@@ -66,18 +67,36 @@ def replay(run: Run, record: Record, stop: int) -> tuple[State, Run]:
     return before, again
 
 
+def replayed_span(run: Run, selection: Selection, stop: int) -> range:
+    """The ticks that a replay for that record covers."""
+    return range(min(max(selection.start, run.span.start), stop), stop)
+
+
+def refuse(disagreement: str, place: str = "") -> None:
+    """Raise `InputError` if there is a disagreement, since the replay is then another run."""
+    if disagreement:
+        remedy = "Use the models that the run was made with."
+        raise InputError(disagreement, remedy=remedy, place=place)
+
+
 def first_disagreement(run: Run, again: Run) -> str:
     """Where a replay's outputs differ from the record, in words, or nothing if they do not."""
     has_output = "output" in run.selection.holders and "output" in again.selection.holders
     nodes = np.intersect1d(run.selection.nodes, again.selection.nodes)
-    ticks = run.selection.ticks_in(again.span.start, again.span.stop)
+    ticks = common_ticks(recorded_ticks(run), recorded_ticks(again))
     compared: list[tuple[Any, ...]] = []
     if has_output and ticks:
         pair = (source.read("output", nodes, ticks, slice(None)) for source in (run, again))
         compared.append((ticks, nodes, *pair))
+    # The last outputs are known for all nodes, so they tell even if the records share none.
+    last = range(again.span.stop - 1, again.span.stop)
     if again.span.stop == run.span.stop:
-        last, everyone = range(run.span.stop - 1, run.span.stop), np.arange(run.network.size)
+        everyone = np.arange(run.network.size)
         compared.append((last, everyone, run.final[:, None], again.final[:, None]))
+    elif "output" in run.selection.holders and last.start in recorded_ticks(run):
+        kept = run.selection.nodes
+        recorded = run.read("output", kept, last, slice(None))
+        compared.append((last, kept, recorded, again.final[:, None, kept]))
     for ticks, nodes, recorded, replayed in compared:
         for row, column, trial in np.argwhere((recorded != replayed).transpose(1, 2, 0))[:1]:
             was, now = recorded.item(trial, row, column), replayed.item(trial, row, column)
@@ -86,6 +105,19 @@ def first_disagreement(run: Run, again: Run) -> str:
                 f"at tick {ticks[row]}, trial {trial}, was {was!r} and is now {now!r}"
             )
     return ""
+
+
+def common_ticks(one: range, other: range) -> range:
+    """The ticks that are in both.
+
+    >>> common_ticks(range(1, 100, 4), range(10, 50, 3))
+    range(13, 50, 12)
+    """
+    step, stop = math.lcm(one.step, other.step), min(one.stop, other.stop)
+    sparse, dense = (one, other) if one.step >= other.step else (other, one)
+    later = sparse[bisect.bisect_left(sparse, dense.start) :][: step // sparse.step]
+    first = next((tick for tick in later if tick in dense), stop)
+    return range(first, max(first, stop), step)
 
 
 def turn_draws(network: Network, seed: int, trial: int, tick: int, nodes: Ints) -> Ints:

@@ -26,13 +26,24 @@ from flownet.store.archive import Archive
 from flownet.store.folder import INNER
 from flownet.store.record import Record, Selection
 
+_MOST_REOPENINGS = 10
+
 
 class StoredRun:
     """A `Run` as it stood on disk when it was opened. Its parts are read when they are needed."""
 
     def __init__(self, path: Path) -> None:
-        self._path, self._header = path, folder.read_header(path)
-        self._archive = archive = Archive(path.resolve(), self._header)
+        self._path = path
+        self._open()
+        # The row of the last outputs is used again by the next commit but one.
+        for _ in range(_MOST_REOPENINGS):
+            if folder.read_header(path) == self._header:
+                break
+            self._open()
+
+    def _open(self) -> None:
+        self._header = folder.read_header(self._path)
+        self._archive = archive = Archive(self._path.resolve(), self._header)
         with self._reading():
             header = self._header
             self.seed = seeds.checked_seed(header["seed"])
@@ -73,8 +84,7 @@ class StoredRun:
                 )
                 for entry in entries
             ]
-            table = archive.array(f"{INNER}/checkpoint_ticks")[: self._header["checkpoints"], 0]
-            ticks = [int(tick) for tick in table]
+            ticks = archive.checkpoint_ticks()
 
         def checkpoint(place: int) -> State:
             with self._reading():
@@ -190,10 +200,7 @@ def _go_on(
     since = max(run.span.start, run.script.checkpoint_ticks[0], run.span.stop - 1)
     runner = replay.runner_at(run, since, stop - since, engine, threads)
     runner.record_until(run.span.stop)
-    if disagreement := replay.first_disagreement(run, runner.run()):
-        raise InputError(
-            disagreement, remedy="Use the models that the run was made with.", place=place
-        )
+    replay.refuse(replay.first_disagreement(run, runner.run()), place)
     runner.require_data(stop)
     runner.recorder.selection = run.selection
     with runner.keeping_journal(), storing.Writer(archive, run.selection) as writer:

@@ -74,8 +74,7 @@ class Writer:
 
     def add_checkpoint(self, state: State) -> None:
         """Store a state."""
-        self.archive.write_row("checkpoints", self._checkpoints, state.flattened())
-        self.archive.write_row("checkpoint_ticks", self._checkpoints, np.array([state.tick]))
+        self.archive.write_checkpoint(self._checkpoints, state.tick, state.flattened())
         self._checkpoints += 1
 
     def commit(self, run: Run, events: Sequence[Event] | None = None, **changes: Any) -> None:
@@ -231,8 +230,7 @@ def _start(path: Path, run: Run, selection: Selection) -> Writer:
     )
     archive.create_table("outputs", run.final.size)
     archive.write_row("outputs", 0, run.initial.ravel())
-    archive.create_table("checkpoints", State.size_for(network, trials))
-    archive.create_table("checkpoint_ticks", 1)
+    archive.create_checkpoints(State.size_for(network, trials))
     return Writer(archive, selection)
 
 

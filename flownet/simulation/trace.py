@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import copy
-import math
 import os
 from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
@@ -17,7 +16,7 @@ from flownet.errors import InputError, UnknownNameError, did_you_mean, quoted
 from flownet.models.parameters import Floats, whole_number
 from flownet.network import Network
 from flownet.network.names import Indices
-from flownet.simulation import replay, why
+from flownet.simulation import recomputed, replay, why
 from flownet.simulation.agenda import Event
 from flownet.simulation.run import Run, recorded_ticks
 from flownet.store.record import Record
@@ -56,7 +55,9 @@ class Trace:
         nodes: Indices | None = None,
         ticks: range | None = None,
         trial: int | None = None,
+        variables: Sequence[str] | None = None,
     ) -> None:
+        self._chosen_variables = variables
         self._run, self._chosen_nodes, self._chosen_ticks, self.trial = run, nodes, ticks, trial
         self._trials = slice(None) if trial is None else slice(trial, trial + 1)
         self.seed, self.span, self.planned = run.seed, run.span, run.planned
@@ -107,7 +108,8 @@ class Trace:
     @property
     def variable_names(self) -> tuple[str, ...]:
         """The recorded variables' names."""
-        return tuple(self._run.selection.holders)
+        chosen = self._chosen_variables
+        return tuple(self._run.selection.holders if chosen is None else chosen)
 
     @property
     def interventions(self) -> Sequence[Event]:
@@ -140,27 +142,30 @@ class Trace:
 
     def by_trial(self, variable: str = "output", choice: Any = None) -> Floats:
         """Like `values`, but always as ``[trial, tick, node]``."""
-        if variable not in self.variable_names:
-            raise UnknownNameError(
-                f"{quoted(variable)} was not recorded",
-                remedy=f"{did_you_mean(variable, self.variable_names)} "
-                'For more, pass record={"variables": […]} to the run or to trace.replay.',
-            )
+        variable = self._checked_variable(variable)
         nodes = self._nodes if choice is None else self._recorded(choice)
         return self._run.read(variable, nodes, self.tick_range, self._trials)
 
     def select(
-        self, nodes: Any = None, ticks: range | slice | None = None, trial: int | None = None
+        self,
+        nodes: Any = None,
+        ticks: range | slice | None = None,
+        trial: int | None = None,
+        variables: str | Sequence[str] | None = None,
     ) -> Trace:
-        """The record of some nodes, of those ticks that lie in a range, or of one trial.
+        """The record of some nodes or variables, of the ticks in a range, or of one trial.
 
         Nothing is read or copied, and `span`, `initial` and `final` stay those of the whole run.
         """
+        wanted = [variables] if isinstance(variables, str) else variables
         return Trace(
             self._run,
             self._chosen_nodes if nodes is None else self._recorded(nodes),
             self._chosen_ticks if ticks is None else _common_ticks(self.tick_range, ticks),
             self.trial if trial is None else self._checked_trial(trial),
+            self._chosen_variables
+            if wanted is None
+            else list(map(self._checked_variable, dict.fromkeys(wanted))),
         )
 
     def pieces(self) -> Iterator[Trace]:
@@ -168,7 +173,8 @@ class Trace:
         per_tick = self.trials * len(self._nodes) * len(self.variable_names)
         step, ticks = max(1, _PIECE_VALUES // max(1, per_tick)), self.tick_range
         for first in range(0, len(ticks), step):
-            yield Trace(self._run, self._chosen_nodes, ticks[first : first + step], self.trial)
+            part = ticks[first : first + step]
+            yield Trace(self._run, self._chosen_nodes, part, self.trial, self._chosen_variables)
 
     def to_xarray(self) -> xr.Dataset:
         """A Dataset in memory, with each variable over (``trial``,) ``tick`` and ``node``."""
@@ -199,16 +205,21 @@ class Trace:
         if self.trial is not None or self.tick_range != recorded_ticks(self._run):
             raise InputError(
                 "a stored trace has all its trials and ticks, since it can be resumed",
-                remedy="Select only nodes, or export that part in another format, such as CSV.",
+                remedy="Select only nodes or variables, or export that part as CSV.",
             )
         selection = copy.copy(self._run.selection).narrow_to(self._nodes)
+        selection.holders = {name: selection.holders[name] for name in self.variable_names}
         save(self._run, selection, (piece.tick_range for piece in self.pieces()), Path(path), force)
 
     def replay(self, record: Any = None, *, stop: int | None = None) -> Trace:
-        """The same run with another ``record``, computed again from its start to ``stop``."""
+        """The same run with another ``record``, computed again up to ``stop``.
+
+        A large record is computed as it is read, so it need not fit in memory. A replay that
+        disagrees with this trace, as after an edit to a model, raises `InputError`.
+        """
         stop = self.span.stop if stop is None else stop
         stop = whole_number("stop", stop, self.span.start, self.span.stop)
-        return Trace(replay.replay(self._run, Record.of(record), stop)[1], trial=self.trial)
+        return Trace(recomputed.again(self._run, Record.of(record), stop), trial=self.trial)
 
     def why(
         self, node: Any, tick: int, depth: int = 1, trial: int | None = None
@@ -242,6 +253,7 @@ class Trace:
         tick, trial, network = self._checked_tick(tick), self._checked_trial(trial), self.network
         everyone = np.arange(network.size)
         moments = replay.Moments(self._run, everyone, tick, tick + 1, trial)
+        replay.refuse(moments.disagreement)
         arrivals = replay.arrival_ticks(network, self.seed, trial, tick, slice(None))
         signals = network.edges.weight * moments.outputs(network.edges.source, arrivals) + 0.0
         graph = moments.setup(tick).network.to_graph(signal=signals)
@@ -289,6 +301,15 @@ class Trace:
     def _is_recorded(self) -> NDArray[np.bool_]:
         return np.isin(np.arange(self.network.size), self._nodes)
 
+    def _checked_variable(self, variable: str) -> str:
+        if variable not in self.variable_names:
+            raise UnknownNameError(
+                f"{quoted(variable)} was not recorded",
+                remedy=f"{did_you_mean(variable, self.variable_names)} "
+                'For more, pass record={"variables": […]} to the run or to trace.replay.',
+            )
+        return variable
+
     def _checked_tick(self, tick: int) -> int:
         if not self.span:
             raise InputError("the trace has no ticks", remedy="Run at least one.")
@@ -305,11 +326,7 @@ class Trace:
 
 
 def _common_ticks(recorded: range, wanted: range | slice) -> range:
-    """The recorded ticks that are among the wanted ones.
-
-    >>> _common_ticks(range(1, 100, 4), slice(10, 50, 3))
-    range(13, 50, 12)
-    """
+    """The recorded ticks that are among the wanted ones."""
     if not isinstance(wanted, range | slice):
         raise InputError(f"ticks must be a range or a slice, not {quoted(wanted)}", key="ticks")
     start = (
@@ -317,9 +334,4 @@ def _common_ticks(recorded: range, wanted: range | slice) -> range:
     )
     stop = recorded.stop if wanted.stop is None else whole_number("ticks", wanted.stop, 0, 2**63)
     every = whole_number("the step of ticks", wanted.step or 1, 1, 2**63)
-    step, stop = math.lcm(recorded.step, every), min(stop, recorded.stop)
-    later = recorded[max(0, -(-(start - recorded.start) // recorded.step)) :][
-        : step // recorded.step
-    ]
-    first = next((tick for tick in later if (tick - start) % every == 0), stop)
-    return range(first, max(first, stop), step)
+    return replay.common_ticks(recorded, range(start, min(stop, recorded.stop), every))

@@ -11,6 +11,7 @@ import zarr
 from numpy.typing import NDArray
 from zarr.codecs import BloscCodec, Crc32cCodec
 
+from flownet.errors import InputError, quoted
 from flownet.limits import require_memory
 from flownet.models.parameters import Floats
 from flownet.network.names import Indices
@@ -22,6 +23,8 @@ _STRIPE_VALUES = 2**21  # in the chunks that hold the same ticks: what is writte
 _CHUNKS_ACROSS = 16  # so that reading one node or trial reads only a part
 _FEWEST_CHUNK_VALUES = 2**15
 _FEWEST_CHUNK_TICKS = 1024
+_TICKS_IN_A_CHUNK = 2**16
+_CHECKPOINT_TICKS = f"{INNER}/checkpoint_ticks"
 
 
 class Archive:
@@ -50,14 +53,14 @@ class Archive:
         axes: tuple[str, ...] | None = None,
         is_compressed: bool = True,
     ) -> Any:
-        """A new array with a checksum on each chunk. Floats that were never written are NaN."""
+        """A new array with a checksum on each chunk. What was never written is NaN, or tick −1."""
         squeezing = [BloscCodec(cname="zstd", clevel=1, shuffle="bitshuffle")] * is_compressed
         zarr.create_array(
             self.path / name,
             shape=shape,
             chunks=tuple(max(1, size) for size in chunks),
             dtype=dtype,
-            fill_value=np.nan if dtype is np.float64 else None,
+            fill_value={np.float64: np.nan, np.int64: -1}.get(dtype),
             compressors=[*squeezing, Crc32cCodec()],
             dimension_names=axes,
         )
@@ -92,11 +95,16 @@ class Archive:
         )
         skip = int(trials == 1)
         for variable in self.header["variables"]:
+            if variable.lower() in (*axes, INNER):
+                raise InputError(
+                    f"the variable {quoted(variable)} cannot be stored, since its name is taken",
+                    remedy="Rename it in its model, or leave it out of the record.",
+                )
             # Floats hardly shrink, and trying halves the speed. Bits and a chunk's padding do.
             shrinks = (is_binary and variable == "output") or rows < ticks
             shape = (trials, 0, len(names))[skip:]
             self.create(variable, shape, chunks[skip:], axes=axes[skip:], is_compressed=shrinks)
-        self.create("tick", (0,), (max(ticks, 2**16),), np.int64, ("tick",))
+        self.create("tick", (0,), (max(ticks, _TICKS_IN_A_CHUNK),), np.int64, ("tick",))
         self.put("node", names, "node")
         if trials > 1:
             self.put("trial", np.arange(trials), "trial")
@@ -151,6 +159,24 @@ class Archive:
     def create_table(self, name: str, width: int) -> None:
         """A table for `write_row`."""
         self.create(f"{INNER}/{name}", (0, width), (1, min(width, _STRIPE_VALUES)))
+
+    def create_checkpoints(self, width: int) -> None:
+        """A table for states of that many values, and a list of their ticks."""
+        self.create_table("checkpoints", width)
+        self.create(_CHECKPOINT_TICKS, (0,), (_TICKS_IN_A_CHUNK,), np.int64)
+
+    def write_checkpoint(self, place: int, tick: int, values: Floats) -> None:
+        """Write a state, and end the list of ticks with its own."""
+        self.write_row("checkpoints", place, values)
+        self.array(_CHECKPOINT_TICKS).resize((place + 1,))
+        self.array(_CHECKPOINT_TICKS)[place] = tick
+
+    def checkpoint_ticks(self) -> list[int]:
+        """The tick of each checkpoint that counts."""
+        ticks: list[int] = self.array(_CHECKPOINT_TICKS)[: self.header["checkpoints"]].tolist()
+        if len(ticks) < self.header["checkpoints"] or min(ticks) < 0:
+            raise folder.damaged(self.path, "a part of checkpoint_ticks is missing")
+        return ticks
 
     def publish(self, **changes: Any) -> None:
         """Make all that has been written count."""

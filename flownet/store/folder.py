@@ -7,6 +7,7 @@ import os
 import re
 import secrets
 import shutil
+import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -22,6 +23,11 @@ INNER = "flownet"  # the group with all that is not the record
 _HEADER = "zarr.json"
 # Within an array: its metadata, its chunks, and what a killed writer leaves of either.
 _ARRAY_FILE = r"(zarr\.json|zarr\.\w+\.partial|c(/\d+)+(\.\w+\.partial)?)"
+# Other programs and later releases may add attributes, so only these have a checksum.
+_CHECKED = (
+    *("identity", "seed", "trials", "first_tick", "finished", "planned", "variables"),
+    *("record_start", "record_every", "checkpoints", "final_row", "events"),
+)
 _SYSTEM_FILES = (".DS_Store", "Thumbs.db")
 
 
@@ -44,6 +50,14 @@ def read_header(path: Path) -> dict[str, Any]:
                 remedy="Upgrade flownet.",
                 place=str(path),
             )
+        if not (path / INNER).is_dir():
+            raise InputError(
+                f"this trace is damaged or only an export of one: it has no folder {INNER!r}",
+                remedy="Open the original, or read this one with xarray.open_zarr.",
+                place=str(path),
+            )
+        if attributes.pop("checksum") != _checksum(attributes):
+            raise damaged(path, f"the attributes in {_HEADER} have been altered")
         return dict(attributes)
 
 
@@ -53,7 +67,7 @@ def write_header(path: Path, attributes: dict[str, Any], arrays: list[str]) -> N
     header = {
         "zarr_format": 3,
         "node_type": "group",
-        "attributes": attributes,
+        "attributes": attributes | {"checksum": _checksum(attributes)},
         "consolidated_metadata": {"kind": "inline", "must_understand": False, "metadata": shapes},
     }
     draft = path / "zarr.new.partial"
@@ -138,6 +152,11 @@ def replacing(path: Path, force: bool) -> Iterator[Path]:
     shutil.rmtree(old, ignore_errors=True)
 
 
+def _checksum(attributes: dict[str, Any]) -> int:
+    values = [attributes[name] for name in _CHECKED]
+    return zlib.crc32(json.dumps(values, separators=(",", ":")).encode())
+
+
 def _foreign_part(path: Path) -> str | None:
     """What shows that flownet did not write this, if anything does."""
     if not path.is_dir():
@@ -151,6 +170,8 @@ def _foreign_part(path: Path) -> str | None:
         attributes = {}
     if "flownet_format" not in attributes:
         return "it has no header of one"
+    if not (path / INNER).is_dir():  # xarray copies the attributes to what a user derives
+        return f"it has no folder {INNER!r}"
     folders = "|".join([*(re.escape(str(name)) for name in arrays), rf"{INNER}(/\w+)?"])
     own = re.compile(rf"(({folders})/)?{_ARRAY_FILE}|{INNER}/lock")
     for file in path.rglob("*"):

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from flownet.models import Distribution, Model, Parameter, neuron_models
 from flownet.models.distributions import RANDOM_INPUTS
+from flownet.models.neurons import BUILT_IN
 from flownet.models.parameters import CLAMP, Column, compact
 from flownet.models.signals import CONSTANT, SERIES, SINE
 from flownet.network import Network
@@ -35,6 +36,8 @@ def to_arrays(network: Network) -> dict[str, NDArray[Any]]:
         if parameter.is_object:
             return None
         values = compact(values)
+        if parameter.words:  # their codes may change from release to release
+            return {"words": list(map(parameter.written, values))}
         return {"tables": [put(table) for table in values]} if parameter.is_table else put(values)
 
     description = {
@@ -86,8 +89,10 @@ def from_arrays(arrays: Mapping[str, NDArray[Any]]) -> Network:
     def value(parameter: Parameter, place: Any) -> Any:
         if parameter.is_object:
             return None
-        values = list(map(take, place["tables"])) if parameter.is_table else take(place)
-        values = [parameter.written(code) for code in values] if parameter.words else values
+        if parameter.words:
+            values = place["words"]
+        else:
+            values = list(map(take, place["tables"])) if parameter.is_table else take(place)
         return values[0] if len(values) == 1 else values
 
     builder = NetworkBuilder(seed=description["seed"], update=description["update"])
@@ -123,15 +128,22 @@ def _with_text_keys(attributes: Mapping[int, Mapping[Any, Any]]) -> dict[int, di
     return {at: {str(key): value for key, value in own.items()} for at, own in attributes.items()}
 
 
+def _stand_in(place: Any) -> Parameter:
+    """A parameter that takes what is stored there."""
+    if not isinstance(place, dict):
+        return Parameter(0.0, is_object=place is None)
+    words = tuple(dict.fromkeys(place.get("words", ())))
+    return Parameter(0.0, words=words, is_table="tables" in place)
+
+
 def _model(stored: Mapping[str, Any]) -> Model:
     """The model of that name or, if it is a user's that is not defined as it was, a stand-in."""
     if stored["kind"] == "input":
         return _SIGNALS[stored["model"]]
     model, is_process = neuron_models().get(stored["model"]), stored["kind"] == "process"
-    parameters = {
-        name: Parameter(0.0, is_object=place is None, is_table=isinstance(place, dict))
-        for name, place in stored["parameters"].items()
-    }
+    parameters = {name: _stand_in(place) for name, place in stored["parameters"].items()}
+    if model and model.name in BUILT_IN and parameters.keys() <= model.parameters.keys():
+        return model  # a parameter that it has gained since takes its default
 
     def traits(known: Mapping[str, Parameter]) -> dict[str, tuple[bool, bool]]:
         return {name: (p.is_object, p.is_table) for name, p in known.items()}

@@ -77,16 +77,21 @@ def film_of(trace: Trace, nodes: Indices, span: range, variables: list[str]) -> 
         names = [network.names[k] for k in nodes]
         try:
             record = {"nodes": names, "variables": variables, "start": start}
-            source = trace.replay(record, stop=span.stop)
+            return _filmed(trace, trace.replay(record, stop=span.stop), nodes, span, variables, [])
         except InputError as error:
             if not (source.ticks >= span.start).any() or not source.names:
                 raise
             notes = [f"Only what was recorded is shown: {error.cause}."]
+    return _filmed(trace, source, nodes, span, variables, notes)
 
+
+def _filmed(
+    trace: Trace, source: Trace, nodes: Indices, span: range, variables: list[str], notes: list[str]
+) -> Film:
     ticks = np.r_[trace.span.start - 1, source.ticks]
     values = {variable: np.full((len(ticks), len(nodes)), np.nan) for variable in variables}
     is_held = np.isin(nodes, recorded_nodes(source))
-    held = [network.names[k] for k in nodes[is_held]]
+    held = [trace.network.names[k] for k in nodes[is_held]]
     for variable in values.keys() & {*source.variable_names}:
         values[variable][1:, is_held] = source.values(variable, held)
     values["output"][0] = trace.initial[nodes]
