@@ -88,6 +88,21 @@ def test_changes_that_vanish_have_the_exponent_minus_infinity():
     ]
 
 
+@pytest.mark.parametrize("count", [1, 2])
+def test_neurons_that_are_silent_only_in_the_transient_keep_their_exponents(count):
+    graph = nx.DiGraph()
+    graph.add_node("x", model="input", signal={"constant": 2, "start": 5})
+    graph.add_weighted_edges_from([("x", "a", 1), ("x", "b", 1), ("a", "a", 0.25), ("b", "b", 0.5)])
+    network = Network.from_graph(graph, model="relu", bias=-1, seed=1)
+    found = analysis.lyapunov(network, count, ticks=40, transient=60)
+    assert found.exponents == pytest.approx(np.log([0.5, 0.25][:count]))
+
+
+def test_a_linear_network_whose_run_would_overflow_has_its_exponent():
+    growing = flownet.load("feedback", params={"w": -1.5})
+    assert analysis.lyapunov(growing).largest == pytest.approx(math.log(1.5))
+
+
 def test_saturated_and_steep_neurons_keep_their_exponents():
     saturated = Network.from_arrays(1, [0], [0], 30, model="tanh", initial=1)
     assert analysis.lyapunov(saturated, ticks=100).largest == pytest.approx(math.log(120) - 60)
@@ -125,6 +140,29 @@ def test_derrida_and_pomeaus_curve_for_random_boolean_networks(inputs):
     assert spread.distance[-1] == pytest.approx(distance, abs=0.06)
 
 
+@pytest.mark.parametrize("delay", [2, [1, 2, 3, 4]])
+def test_damage_under_way_on_delayed_edges_counts(delay):
+    ring = Network.from_arrays(4, range(4), [1, 2, 3, 0], delay=delay, model="sign", seed=1)
+    assert analysis.damage(ring, ticks=5).healed == 0
+    assert analysis.derrida(ring).slope == pytest.approx(1, abs=0.1)
+
+
+def test_damage_in_hidden_state_counts_and_in_outputs_that_reach_nobody_does_not():
+    counter = Network.from_arrays(1, [0], [0], 0.25, model="lif", decay=1, seed=1)
+    spread = analysis.damage(counter, ticks=3)
+    assert (spread.distance[-1], spread.healed) == (0, 0)
+    chain = Network.from_arrays(2, [0], [1], delay=3, model="sign", seed=1)
+    assert analysis.damage(chain, ticks=4).healed == 1
+
+
+@pytest.mark.parametrize(("signal", "slope"), [({"constant": 5}, 0), ({"choice": [0, 5]}, 0.5)])
+def test_the_derrida_curve_is_that_under_the_inputs(signal, slope):
+    graph = nx.DiGraph([("y", "y"), ("x", "y", {"delay": 3})])
+    graph.add_node("x", model="input", signal=signal)
+    network = Network.from_graph(graph, model="sign", seed=1)
+    assert analysis.derrida(network).slope == pytest.approx(slope, abs=0.05)
+
+
 def test_twins_share_their_noise_so_unconnected_neurons_heal_at_once():
     coins = Network.from_arrays(50, [], [], model="stochastic", noise=1)
     spread = analysis.damage(coins, flips=10, ticks=3, transient=5)
@@ -138,6 +176,10 @@ def test_twins_share_their_noise_so_unconnected_neurons_heal_at_once():
         (lambda: analysis.lyapunov(TWO_NEURONS, 3), "count must be a whole number from 1 to 2"),
         (lambda: analysis.damage(TWO_NEURONS), r"no other output to flip to\n.*lyapunov"),
         (lambda: analysis.derrida(flownet.load("annealing")), "has events"),
+        (lambda: analysis.derrida(flownet.load("latch")), r"changes with time.*\n.*damage"),
+        (lambda: analysis.derrida(Network.from_arrays(1, [], [], model="lif")), "hidden state"),
+        (lambda: analysis.lyapunov(flownet.Simulation(TWO_NEURONS)), "not a simulation"),
+        (lambda: analysis.damage(flownet.run("annealing")), r"not a trace\n.*trace.network"),
         (lambda: analysis.damage(flownet.load("yeast"), 12), "flips must be"),
     ],
 )

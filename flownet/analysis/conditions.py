@@ -13,6 +13,7 @@ from flownet.models.parameters import Floats
 from flownet.network import Network
 from flownet.network.names import Indices
 from flownet.network.nodes import Population
+from flownet.simulation import Simulation, Trace
 
 #: A function that long analyses call now and then with the share of the work that is done.
 Progress = Callable[[float], object]
@@ -24,6 +25,12 @@ def no_progress(_: float) -> None:
 
 def network_of(source: Any, seed: int | None = None) -> Network:
     """The network of a Network, a networkx graph or a scenario without events."""
+    if isinstance(source, Trace | Simulation):  # its clamps and other changes would be lost
+        kind = "trace" if isinstance(source, Trace) else "simulation"
+        raise InputError(
+            f"this analysis takes a network, not a {kind}",
+            remedy=f"Pass {kind}.network, and give it any clamps as the parameter clamp.",
+        )
     if getattr(source, "events", None):
         raise InputError(
             "this scenario has events, which change the network as it runs",
@@ -34,13 +41,15 @@ def network_of(source: Any, seed: int | None = None) -> Network:
     return network if isinstance(network, Network) else Network.from_graph(network, seed=seed)
 
 
-def held_outputs(network: Network) -> Floats:
+def held_outputs(network: Network, *, may_draw: bool = False) -> Floats:
     """The output of each clamped node and constant input, and NaN for each free neuron.
 
     Raises `InputError` if an input varies, since the network then follows no rule of its own.
+    With ``may_draw``, an input that is drawn anew each tick is let pass, as NaN.
     """
     held = network.parameter("clamp")
-    for population in (p for p in network.populations if p.model.is_input):
+    inputs = (p for p in network.populations if p.model.is_input)
+    for population in (p for p in inputs if not (may_draw and p.model.draws)):
         for place, node in enumerate(population.nodes.tolist()):
             if np.isnan(held[node]):
                 held[node] = _constant_signal(population, place)

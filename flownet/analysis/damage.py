@@ -7,16 +7,19 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
-from flownet.analysis.batch import Batch, require_room, state_of, ticks_at_once
+from flownet.analysis.batch import Batch, require_room, ticks_at_once
 from flownet.analysis.conditions import (
     Progress,
     free_members,
+    held_outputs,
     network_of,
     no_progress,
     refuse_generators,
     unsuitable,
 )
+from flownet.analysis.finite import ages_of
 from flownet.analysis.results import Result
 from flownet.engine.state import Controls, Setup, State
 from flownet.errors import InputError
@@ -36,7 +39,7 @@ class Damage(Result):
     distance, errors
         The mean over the pairs and its standard error: just after the flip, then after each tick.
     healed
-        The share of the pairs in which no output differs at the end.
+        The share of the pairs that end in the same state, with delayed edges and hidden variables.
     """
 
     distance: Floats
@@ -114,15 +117,15 @@ def damage(
     ticks = whole_number("ticks", ticks, 1, MOST_TICKS // 2)
     transient = whole_number("transient", transient, 0, MOST_TICKS // 2)
     require_memory(16.0 * ticks, f"the damage at {ticks:,} ticks", "Ask for fewer.")
-    twins = _Twins(network, pairs, seed, transient + ticks)
+    twins = _Twins(network_of(network, seed), pairs, seed, transient + ticks)
     flips = whole_number("flips", flips, 1, len(twins.free))
-    twins.start(transient, flips)
+    twins.part(twins.after(transient), flips, ages=1)
     means, errors = [np.array([flips / len(twins.free)])], [np.zeros(1)]
     for distances in twins.distances(ticks):
         means.append(distances.mean(axis=0))
         errors.append(_standard_error(distances))
         progress(sum(map(len, means[1:])) / ticks)
-    healed = float((distances[:, -1] == 0).mean())
+    healed = float(twins.are_alike().mean())
     return Damage(np.concatenate(means), np.concatenate(errors), healed, len(distances), twins.seed)
 
 
@@ -134,13 +137,24 @@ def derrida(
     seed: int | None = None,
     progress: Progress = no_progress,
 ) -> Derrida:
-    """The Derrida curve at up to ``points`` distances, from one flip to all."""
+    """The Derrida curve at up to ``points`` distances, from one flip to all.
+
+    With delays, the two states are that far apart at each of the past ticks that edges still carry.
+    """
     points = whole_number("points", points, 1, 10_000)
-    twins = _Twins(network, pairs, seed, points)
+    network = network_of(network, seed)
+    depth = network.edges.depth
+    twins = _Twins(network, pairs, seed, depth + points)
+    held_outputs(network, may_draw=True)
+    for population in (p for p in network.populations if p.model.state):
+        for node in free_members(network, population)[:1].tolist():
+            why = "has hidden state, so one tick does not show what a flip does"
+            raise unsuitable(network, node, why, "Use damage.")
+    begun = twins.after(depth)  # by now the inputs have come down every edge
     counts = np.unique(np.linspace(1, len(twins.free), points).round().astype(int))
     after = []
     for flips in counts.tolist():
-        twins.start(0, flips)
+        twins.part(twins.shuffled(begun), flips, ages=depth)
         after.append(next(twins.distances(1))[:, 0])
         progress(len(after) / len(counts))
     distances = np.transpose(after)
@@ -158,8 +172,8 @@ def _standard_error(samples: Floats) -> Floats:
 class _Twins:
     """Two batches with the same seed, so that trial k of each has the same draws."""
 
-    def __init__(self, source: Any, pairs: int, seed: int | None, ticks: int) -> None:
-        self._network = network = network_of(source, seed)
+    def __init__(self, network: Network, pairs: int, seed: int | None, ticks: int) -> None:
+        self._network = network
         self.seed = network.seed if seed is None else seeds.checked_seed(seed)
         self._pairs, self._rng = (
             whole_number("pairs", pairs, 2, MOST_TRIALS),
@@ -174,24 +188,36 @@ class _Twins:
         if not self._groups:
             raise InputError("no neuron is free to change", remedy="Release a clamp.")
         self.free = np.sort(np.concatenate([nodes for nodes, _ in self._groups]))
-        self._batches = [Batch(network, self._random_state(), ticks, self.seed) for _ in range(2)]
+        start = self.shuffled(State.before_tick_zero(network, self.seed, self._pairs))
+        self._batches = [Batch(network, start, ticks, self.seed) for _ in range(2)]
 
-    def start(self, transient: int, flips: int) -> None:
-        """Put the first batch in new random states, and the second that many flips away."""
-        first, second = self._batches
-        first.engine.load(self._random_state())
-        step = ticks_at_once(self._network, self._pairs)
-        for done in range(0, transient, step):
-            first.advance(min(step, transient - done))
-        state = first.engine.state()
+    def shuffled(self, state: State) -> State:
+        """The state with random past outputs of the free neurons."""
         history = state.history.copy()
-        is_flipped = np.zeros(history[:, -1].shape, bool)
-        chosen = np.tile(np.arange(len(self.free)) < flips, (self._pairs, 1))
-        is_flipped[:, self.free] = self._rng.permuted(chosen, axis=1)
         for nodes, levels in self._groups:
-            now = history[:, -1, nodes]
-            shift = self._rng.integers(1, len(levels), now.shape) * is_flipped[:, nodes]
-            history[:, -1, nodes] = levels[(levels.searchsorted(now) + shift) % len(levels)]
+            history[..., nodes] = self._rng.choice(levels, history[..., nodes].shape)
+        return State(state.tick, history, state.hidden)
+
+    def after(self, ticks: int) -> State:
+        """The state of the first batch so many ticks later."""
+        first, step = self._batches[0], ticks_at_once(self._network, self._pairs)
+        for done in range(0, ticks, step):
+            first.advance(min(step, ticks - done))
+        return first.engine.state()
+
+    def part(self, state: State, flips: int, ages: int) -> None:
+        """Put the first batch in a state, and the second that many flips away in its last ticks."""
+        history = state.history.copy()
+        last = history[:, -ages:]
+        is_flipped = np.zeros(last.shape, bool)
+        chosen = np.tile(np.arange(len(self.free)) < flips, (self._pairs, ages, 1))
+        is_flipped[..., self.free] = self._rng.permuted(chosen, axis=2)
+        for nodes, levels in self._groups:
+            now = last[..., nodes]
+            shift = self._rng.integers(1, len(levels), now.shape) * is_flipped[..., nodes]
+            last[..., nodes] = levels[(levels.searchsorted(now) + shift) % len(levels)]
+        first, second = self._batches
+        first.engine.load(state)
         second.engine.load(State(state.tick, history, state.hidden))
 
     def distances(self, ticks: int) -> Iterator[Floats]:
@@ -202,13 +228,16 @@ class _Twins:
             [one], [other] = (batch.advance(count, recorded) for batch in self._batches)
             yield (one != other).mean(axis=2)
 
-    def _random_state(self) -> State:
-        history = np.repeat(
-            State.before_tick_zero(self._network, self.seed, 1).history, self._pairs, axis=0
-        )
-        for nodes, levels in self._groups:
-            history[..., nodes] = self._rng.choice(levels, history[..., nodes].shape)
-        return state_of(self._network, history)
+    def are_alike(self) -> NDArray[np.bool_]:
+        """Which pairs differ neither in an output that can still act, nor in hidden state."""
+        one, other = (batch.engine.state() for batch in self._batches)
+        ages = np.arange(self._network.edges.depth, 0, -1)[:, None]
+        differences = [
+            (one.history != other.history) & (ages <= ages_of(self._network, self.free)),
+            *(~np.isclose(a, b) for a, b in zip(one.hidden, other.hidden, strict=True)),
+        ]
+        differ: NDArray[np.bool_] = np.any([d.any(axis=(1, 2)) for d in differences], axis=0)
+        return ~differ
 
 
 def _by_levels(network: Network, population: Population) -> list[tuple[Any, Floats]]:

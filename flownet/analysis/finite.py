@@ -25,6 +25,14 @@ def is_finite(network: Network) -> bool:
     return all(_is_finite(p) or not len(free_members(network, p)) for p in network.populations)
 
 
+def ages_of(network: Network, free: Ints) -> Ints:
+    """How many of each node's last outputs belong to the state: as far back as ``free`` read."""
+    edges, ages = network.edges, np.ones(network.size, np.int64)
+    feeds_free = np.isin(edges.target, free)
+    np.maximum.at(ages, edges.source[feeds_free], edges.delay[feeds_free])
+    return ages
+
+
 @dataclass(frozen=True, eq=False)
 class Rule:
     """A neuron's net input for every combination of what it reads.
@@ -62,10 +70,7 @@ class StateSpace:
                 if (levels := population.levels_of(node)) is None or population.model.state:
                     raise unsuitable(network, node, "has infinitely many states", remedy)
                 self.levels[node] = levels
-        edges = network.edges
-        self.ages = np.ones(network.size, np.int64)
-        feeds_free = np.isnan(self.held)[edges.target]
-        np.maximum.at(self.ages, edges.source[feeds_free], edges.delay[feeds_free])
+        self.ages = ages_of(network, self.free)
 
     @cached_property
     def digits(self) -> list[Reading]:

@@ -8,20 +8,26 @@ from __future__ import annotations
 
 import functools
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
 from flownet.analysis.batch import Batch, require_room, state_of, ticks_at_once
-from flownet.analysis.conditions import Progress, network_of, no_progress, refuse_generators
+from flownet.analysis.conditions import (
+    Progress,
+    free_members,
+    network_of,
+    no_progress,
+    refuse_generators,
+)
 from flownet.analysis.linearisation import is_differentiable, leaks, require_derivatives
 from flownet.analysis.results import Result
 from flownet.engine.state import Controls, Setup, State
 from flownet.errors import InputError, RunError
 from flownet.limits import MOST_TICKS
-from flownet.models import Model, Parameter
+from flownet.models import Model, Parameter, neurons
 from flownet.models.model import define, positional
 from flownet.models.parameters import Floats, repeated, whole_number
 from flownet.network import Network, seeds
@@ -117,20 +123,21 @@ def lyapunov(
 
     start = State.before_tick_zero(network, seed, 1).history
     start = start + _NUDGE * rng.standard_normal(start.shape) * is_free
-    sloped = replace(network, populations=tuple(map(_with_slope, network.populations)))
-    run = Batch(sloped, state_of(sloped, start), total, seed)
+    next_slopes = _slopes_along_a_run(network, start, np.flatnonzero(is_free), total, seed)
     tangents = _Tangents(
-        network, rng.standard_normal((count, *start.shape[1:])) * is_free, total, seed
+        network,
+        lambda: rng.standard_normal((count, *start.shape[1:])) * is_free,
+        range(transient, total),
+        seed,
     )
 
     ends = transient + ticks * np.arange(_BLOCKS + 1) // _BLOCKS
     growths = np.zeros((_BLOCKS + 1, count))
     for block, end in enumerate(ends.tolist()):
-        while (tick := run.engine.tick) < end:
-            [slopes] = run.advance(min(end - tick, tangents.room), [(_SLOPE, tangents.nodes)])
-            growths[block] += tangents.follow(slopes[0])
-            progress(run.engine.tick / total)
-        if tangents.have_vanished:  # even in the transient: the product of all slopes is then 0
+        while tangents.tick < end and not tangents.have_vanished:
+            growths[block] += tangents.follow(next_slopes(min(end - tangents.tick, tangents.room)))
+            progress(tangents.tick / total)
+        if tangents.have_vanished:
             growths[-1] = -np.inf
             break
     history = np.cumsum(growths[1:], axis=0) / (ends[1:, None] - transient)
@@ -140,6 +147,18 @@ def lyapunov(
     return Exponents(
         history[-1, order], errors[order], ticks, transient, seed, ends[1:], history[:, order]
     )
+
+
+def _slopes_along_a_run(
+    network: Network, start: Floats, nodes: Ints, ticks: int, seed: int
+) -> Callable[[int], Floats]:
+    """A function that gives the nodes' slopes, ``[tick, node]``, in so many more ticks."""
+    others = (p for p in network.populations if p.model is not neurons.linear)
+    if not any(len(free_members(network, p)) for p in others):
+        return lambda count: np.ones((count, len(nodes)))  # without a run, which might overflow
+    sloped = replace(network, populations=tuple(map(_with_slope, network.populations)))
+    run = Batch(sloped, state_of(sloped, start), ticks, seed)
+    return lambda count: run.advance(count, [(_SLOPE, nodes)])[0][0]
 
 
 def _with_slope(population: Population) -> Population:
@@ -172,20 +191,26 @@ _TANGENT = define(
 class _Tangents:
     """Changes of the state, kept orthonormal as they are advanced.
 
+    ``draw`` gives random changes: at the start, and for those that vanish before the ``measured``
+    ticks, since neurons that are saturated at first may respond later.
+
     Attributes
     ----------
-    nodes, room
-        The neurons whose slopes it needs, and for how many ticks it takes them at once.
+    tick, room
+        How far they have come, and for how many ticks it takes the free neurons' slopes at once.
     """
 
-    def __init__(self, network: Network, changes: Floats, ticks: int, seed: int) -> None:
+    def __init__(
+        self, network: Network, draw: Callable[[], Floats], measured: range, seed: int
+    ) -> None:
+        self._draw, self._measured, changes = draw, measured, draw()
         self._is_free = is_free = changes.any(axis=(0, 1))
-        self.nodes, self.have_vanished = np.flatnonzero(is_free), False
+        self.have_vanished, width = False, int(is_free.sum())
         self.room = 1 << (ticks_at_once(network, 1).bit_length() - 1)
-        self._slopes = np.zeros((self.room, len(self.nodes)))
+        self._slopes = np.zeros((self.room, width))
         values = {
             "column": np.maximum(np.cumsum(is_free) - 1, 0),
-            "width": len(self.nodes),
+            "width": width,
             "mask": self.room - 1,
             "leak": leaks(network),
             "bias": 0,
@@ -198,18 +223,20 @@ class _Tangents:
         columns["slopes"] = repeated(self._slopes.reshape(-1), network.size)
         population = Population(_TANGENT, np.arange(network.size), columns)
         self._network = replace(network, populations=(population,))
-        self._tick, self._stride = 0, 1
+        self.tick, self._stride = 0, 1
         self._changes = self._orthonormal(changes)[0]
         # Each trial of a batch has its own random order of turns, and the changes need the run's.
         self._parts = len(changes) if network.update == "random" else 1
-        self._batches = [Batch(self._network, state, ticks, seed) for state in self._states()]
+        self._batches = [
+            Batch(self._network, state, measured.stop, seed) for state in self._states()
+        ]
 
     def follow(self, slopes: Floats) -> Floats:
         """Advance along the run's next slopes. Gives the logarithm of each change's growth."""
-        self._slopes[(self._tick + np.arange(len(slopes))) % self.room] = slopes
-        stop, total = self._tick + len(slopes), np.zeros(len(self._changes))
-        while self._tick < stop and not self.have_vanished:
-            ticks = min(self._stride, stop - self._tick)
+        self._slopes[(self.tick + np.arange(len(slopes))) % self.room] = slopes
+        stop, total = self.tick + len(slopes), np.zeros(len(self._changes))
+        while self.tick < stop and not self.have_vanished:
+            ticks = min(self._stride, stop - self.tick)
             changes, growth = self._try(ticks)
             alive = growth[np.isfinite(growth)]
             # Above 1, the growths are too far apart or too near the end of the floats.
@@ -221,9 +248,13 @@ class _Tangents:
             if ticks > 1 and (strain > 1.0 or alive.size < growth.size):
                 self._stride = max(1, ticks // 4)
                 continue
-            self._changes, self._tick, total = changes, self._tick + ticks, total + growth
-            self.have_vanished = not alive.size
+            self._changes, self.tick, total = changes, self.tick + ticks, total + growth
             is_whole = alive.size == growth.size
+            if is_whole or self.tick > self._measured.start:
+                self.have_vanished = not alive.size
+            else:
+                is_alive = np.isfinite(growth)[:, None, None]
+                self._changes = self._orthonormal(np.where(is_alive, changes, self._draw()))[0]
             self._stride = (
                 max(1, min(2 * self._stride, int(0.5 * ticks / (strain + 1e-9)))) if is_whole else 1
             )
@@ -242,7 +273,7 @@ class _Tangents:
 
     def _states(self) -> list[State]:
         return [
-            state_of(self._network, part, self._tick)
+            state_of(self._network, part, self.tick)
             for part in np.split(self._changes, self._parts)
         ]
 
