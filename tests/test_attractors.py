@@ -212,6 +212,37 @@ def test_the_period_doubles_where_it_should(bias, period):
     assert (attractor.period, attractor.stability) == (period, "stable")
 
 
+@pytest.mark.parametrize("update", ["synchronous", "sequential"])
+def test_newton_finds_the_saddle_with_leak_delays_and_turns(update):
+    delay = [int(update == "sequential"), 3]
+    options = {"model": "tanh", "leak": 0.3, "bias": [0.2, -0.1], "update": update, "seed": 1}
+    pair = Network.from_arrays(2, [0, 1], [1, 0], [3, 2], delay, **options)
+    [saddle] = analysis.attractors(pair, samples=30).other_fixed_points
+    a, b = saddle.states[0]
+    assert (a, b) == pytest.approx((math.tanh(2 * b + 0.2), math.tanh(3 * a - 0.1)))
+    assert saddle.stability == "unstable"
+
+
+def test_a_critical_neuron_has_one_marginal_fixed_point():
+    critical = Network.from_arrays(1, [0], [0], model="tanh", seed=1)
+    found = analysis.attractors(critical, samples=5, ticks=100)
+    assert [(a.states.item(), a.stability) for a in found.other_fixed_points] == [(0, "marginal")]
+
+
+def test_rest_on_a_kink_is_not_called_stable():
+    growing = Network.from_arrays(1, [0], [0], 1.5, model="relu", seed=1)
+    [rest] = analysis.attractors(growing, samples=5, ticks=100).other_fixed_points
+    assert (rest.states.item(), rest.stability) == (0, None)
+
+
+def test_rest_is_found_in_a_chaotic_network_and_a_kink_outside_its_loops_does_no_harm():
+    scenario = flownet.load("chaos", params={"n": 30, "g": 4})
+    points = analysis.attractors(scenario, samples=2, ticks=20).other_fixed_points
+    [rest] = [point for point in points if not point.states.any()]
+    w = nx.to_numpy_array(scenario.network.to_graph())[:30, :30]
+    assert rest.multiplier == pytest.approx(np.abs(np.linalg.eigvals(w)).max())
+
+
 def test_a_large_networks_multiplier_is_its_spectral_radius():
     w = np.random.default_rng(0).normal(0, 0.8 / 450**0.5, (450, 450))
     [rest] = analysis.attractors(Network.from_matrix(w, rows="targets", model="tanh"), samples=2)

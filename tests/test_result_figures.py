@@ -1,4 +1,4 @@
-"""Figures of attractors, screens, exponents and damage."""
+"""Figures of the analyses' results."""
 
 import io
 
@@ -64,6 +64,28 @@ def test_unstable_fixed_points_are_open():
     ax = drawn(analysis.attractors(loops(2, 2, model="tanh"), samples=50))
     fills = {tuple(line.get_xydata()[0].round(2)): line.get_fillstyle() for line in ax.lines}
     assert (fills[0.96, -0.96], fills[0, 0]) == ("full", "none")
+
+
+def test_a_fixed_point_of_unknown_stability_is_not_drawn_as_stable():
+    found = analysis.attractors(loops(2, 2, model="relu"), samples=2, ticks=20)
+    assert [line.get_marker() for line in drawn(found, kind="phase").lines] == ["x"]
+
+
+def test_a_similarity_matrix_is_labelled_and_says_what_is_undefined():
+    found = analysis.similarity([[0, 0], [3, 4], [0, 4]], measure="reciprocal")
+    ax = drawn(found)
+    assert ax.images[0].get_array().tolist()[0] == [None, 0.2, 0.25]
+    assert all(text in words(ax) for text in ("0.333", "Grey is infinite"))
+
+
+def test_a_closed_loop_shows_its_poles_and_responses():
+    loop = analysis.linear(flownet.load("feedback", params={"w": -0.5}))
+    ax = drawn(loop, ticks=4)
+    panels = [part for whole in ax.figure.axes for part in (whole, *whole.child_axes)]
+    curves = [line.get_xydata().tolist() for panel in panels for line in panel.lines]
+    assert [[-0.5, 0]] in [dots.get_offsets().tolist() for p in panels for dots in p.collections]
+    for response in ([-0.5, 0.25, -0.125, 0.0625], [-0.5, -0.25, -0.375, -0.3125]):
+        assert [[tick, y] for tick, y in enumerate(response)] in curves
 
 
 def test_a_search_that_found_nothing_says_so():

@@ -40,7 +40,8 @@ class Attractor:
     mean_transient, longest_transient
         The ticks that the states of its basin take to reach it.
     multiplier
-        The factor by which a small change grows in one period, at worst.
+        The factor by which a small change grows in one period, at worst. None on a kink of a
+        model, if it depends on the side.
     """
 
     period: int | None
@@ -198,9 +199,9 @@ class Screen(Result):
             )
             return f"{len(found):,} attractor{'s' * (len(found) != 1)}{first}"
 
-        method = "exact" if self.is_exact else "sampled"
+        method, count = "exact" if self.is_exact else "sampled", len(self.knockouts)
         return [
-            f"Knock-out screen of {len(self.knockouts):,} neurons, {method}",
+            f"Knock-out screen of {count:,} neuron{'s' * (count != 1)}, {method}",
             f"as it is: {summary(self.baseline)}",
             *(
                 f"{name} = {self.values[name]:g}: {summary(found)}"

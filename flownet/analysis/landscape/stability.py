@@ -9,7 +9,7 @@ import numpy as np
 from flownet.analysis.batch import Batch, state_of
 from flownet.analysis.landscape.result import Attractor, Attractors
 from flownet.analysis.landscape.sampling import are_alike, random_history
-from flownet.analysis.linearisation import advanced, slopes
+from flownet.analysis.linearisation import advanced, lag_matrices, leaks, slopes
 from flownet.errors import RunError
 from flownet.models.parameters import Floats
 from flownet.network import Network, seeds
@@ -18,6 +18,8 @@ _MOST_DENSE = 400  # numbers in a state whose whole Jacobian is worked out
 _MOST_RATED = 100  # attractors that get a multiplier
 _NEWTON_STARTS, _NEWTON_STEPS = 200, 60
 _NEWTON_WORK = 3e9
+_BESIDE = 1e-8  # a net input this near to a kink is on it
+_FLAT = 1e-3  # where a multiplier is this near 1, a fixed point's place is no surer than this
 
 
 def with_stability(found: Attractors, network: Network, held: Floats) -> Attractors:
@@ -26,25 +28,38 @@ def with_stability(found: Attractors, network: Network, held: Floats) -> Attract
         replace(a, multiplier=_multiplier(network, a.states))
         for a in found.attractors[:_MOST_RATED]
     ]
-    known, others = [a.states for a in found.attractors if a.period == 1], []
+    known, others = [a.states[0] for a in found.attractors if a.period == 1], []
     for point in _fixed_points(network, held, found.seed or 0):
-        if not any(are_alike(point, states[0]) for states in known):
-            known.append(point[None])
-            others.append(Attractor(1, point[None], multiplier=_multiplier(network, point[None])))
+        if any(are_alike(point, other) for other in known):
+            continue
+        multiplier = _multiplier(network, point[None])
+        is_flat = multiplier is not None and abs(multiplier - 1) < _FLAT
+        if not (is_flat and any(np.abs(point - other).max() < _FLAT for other in known)):
+            known.append(point)
+            others.append(Attractor(1, point[None], multiplier=multiplier))
     others.sort(key=lambda attractor: attractor.states.tolist())
     return replace(
         found, attractors=[*rated, *found.attractors[_MOST_RATED:]], other_fixed_points=others
     )
 
 
-def _multiplier(network: Network, cycle: Floats) -> float:
-    """The spectral radius of the Jacobian of one period."""
+def _multiplier(network: Network, cycle: Floats) -> float | None:
+    """The growth in one period, unless the cycle lies on a kink whose two sides disagree."""
+    history = cycle[np.arange(-network.edges.depth, 0) % len(cycle)][None]
+    batch = Batch(network, state_of(network, history), len(cycle))
+    net_inputs = _net_inputs(network, batch, len(cycle))[1][0]
+    below, on, above = (slopes(network, net_inputs + shift) for shift in (-_BESIDE, 0, _BESIDE))
+    if np.allclose(below, above, rtol=1e-3):
+        return _spectral_radius(network, on)
+    one, other = (_spectral_radius(network, side) for side in (below, above))
+    return one if np.isclose(one, other) else None
+
+
+def _spectral_radius(network: Network, cycle_slopes: Floats) -> float:
+    """That of the Jacobian of one period, from the slopes as ``[tick, node]``."""
     from scipy.sparse import linalg
 
     depth, size = network.edges.depth, network.edges.depth * network.size
-    history = cycle[np.arange(-depth, 0) % len(cycle)][None]
-    batch = Batch(network, state_of(network, history), len(cycle))
-    cycle_slopes = slopes(network, _net_inputs(network, batch, len(cycle))[1][0])
 
     def after_a_period(changes: Floats) -> Floats:
         moved = changes.reshape(depth, network.size, -1)
@@ -75,15 +90,26 @@ def _net_inputs(network: Network, batch: Batch, ticks: int) -> tuple[Floats, Flo
     return outputs, net_inputs
 
 
+def _solved(matrices: Floats, columns: Floats) -> Floats:
+    try:
+        solutions = np.linalg.solve(matrices, columns)
+    except np.linalg.LinAlgError:  # as on a line of fixed points
+        solutions = np.linalg.pinv(matrices) @ columns
+    return np.asarray(solutions, float)
+
+
 def _fixed_points(network: Network, held: Floats, seed: int) -> Floats:
-    """Solutions of y = tick(y) from random starts, all advanced together."""
+    """Solutions of y = tick(y) from rest and from random starts, all advanced together."""
     size, depth = network.size, network.edges.depth
     count = min(_NEWTON_STARTS, int(_NEWTON_WORK / _NEWTON_STEPS / size**3))
     if not count or size * depth > _MOST_DENSE:
         return np.empty((0, size))
     points = random_history(network, held, seeds.stream(seed, "fixed points"), count)[:, -1]
+    points[0] = np.nan_to_num(held)
     batch = Batch(network, state_of(network, points[:, None]), _NEWTON_STEPS)
-    same = np.broadcast_to(np.eye(size), (depth, size, size))
+    # A row of gains is in proportion to its neuron's slope, so one matrix serves all points.
+    lags, leak = lag_matrices(network, np.ones(size)), np.diag(leaks(network))
+    gains = sum(matrix.toarray() for matrix in lags.values()) - (np.eye(size) - leak)
     for _ in range(_NEWTON_STEPS):
         batch.engine.load(state_of(network, points[:, None]))
         try:
@@ -94,9 +120,10 @@ def _fixed_points(network: Network, held: Floats, seed: int) -> Floats:
         is_found = (np.abs(misses) <= 1e-12 * (1 + np.abs(points))).all(axis=1)
         if is_found.all():
             break
-        moving = slopes(network, net_inputs[~is_found, 0])
-        jacobians = np.array([advanced(network, slope, same)[-1] for slope in moving])
-        steps = (np.linalg.pinv(np.eye(size) - jacobians) @ misses[~is_found, :, None])[..., 0]
+        slope, miss = slopes(network, net_inputs[~is_found, 0]), misses[~is_found]
+        if 0 in lags:  # what neurons pass on within the tick is in the misses already
+            miss = miss - slope * (miss @ lags[0].T)
+        steps = _solved(leak - slope[..., None] * gains, miss[..., None])[..., 0]
         # Long steps overshoot on sigmoids, so none may be longer than the point is far out.
         reach = 0.25 * (1 + np.abs(points[~is_found]).max(axis=1, keepdims=True))
         points[~is_found] += (

@@ -137,7 +137,7 @@ def _draw_plane(ax: Axes, found: Attractors) -> list[str]:
         ax.plot(
             np.r_[x, x[0]],
             drawable(np.r_[y, y[0]]),
-            marker="o",
+            marker="x" if place >= len(found) and not attractor.stability else "o",
             ls=":" if is_joined and len(x) > 1 else "",
             lw=1,
             ms=9 if len(x) <= _MOST_JOINED else 3,
