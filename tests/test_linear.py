@@ -133,6 +133,13 @@ def test_a_zero_at_one_tames_the_step(method):
     assert (loop.operator, growth(loop)) == ("1", ("converges", "converges"))
 
 
+def test_a_route_without_memory_is_a_plain_gain(method):
+    loop = analysis.linear(wired(("x", "a", 2, 0), ("a", "y", -1.5, 0)))
+    assert (loop.poles.size, growth(loop)) == (0, ("converges", "converges"))
+    assert loop.impulse_response(3).tolist() == [-3, 0, 0]
+    assert loop.frequency_response([0, 0.3]).tolist() == [-3, -3]
+
+
 def test_no_way_through_is_the_operator_zero():
     loop = analysis.linear(wired(("x", "a", 1, 1), ("a", "y", 1, 1), a={"clamp": 2}))
     assert (loop.operator, loop.poles.size) == ("0", 0)
@@ -198,14 +205,13 @@ def linear_networks(draw):
     nodes = dict(draw(st.permutations(list(nodes.items()))))
     neuron, delays = st.sampled_from(list(nodes)), st.sampled_from([0, 1, 1, 2, 5])
     edges = [("x", draw(neuron), 1, draw(delays)), (draw(neuron), "y", 1, 1)]
-    for a, b, weight, delay in draw(
-        st.lists(st.tuples(neuron, neuron, decimals, delays), min_size=5)
-    ):
+    more, count = st.tuples(neuron, neuron, decimals, delays), draw(st.integers(0, 12))
+    for a, b, weight, delay in draw(st.lists(more, min_size=count, max_size=count)):
         edges.append((a, b, weight, delay if update == "synchronous" and a < b else max(delay, 1)))
     return wired(*edges, update=update, **nodes)
 
 
-@settings(max_examples=30)
+@settings(max_examples=100)
 @given(linear_networks())
 def test_the_transfer_function_equals_a_simulated_impulse_response(engine, network):
     simulated = flownet.run(network, ticks=25, engine=engine)["y"]

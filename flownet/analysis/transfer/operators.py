@@ -159,7 +159,7 @@ class StateSpace:
         """The eigenvalues that show in the response."""
         below = self.shadow.below
         count, rim = below.degree(), Rim.of(below)
-        poles = self._eigenvalues() if count == self.mode_count else self._showing(count)
+        poles = self._eigenvalues() if 0 < count == self.mode_count else self._showing(count)
         repeats = max(rim.at_one, rim.elsewhere)
         slack = 1e-11 ** (1 / repeats) if repeats else 0.0  # how far rounding splits such a pole
         has_outside = bool((np.abs(poles) > 1 + slack).any())
