@@ -77,6 +77,16 @@ def test_recurrence_gives_rows_of_digits(cli):
     assert (found["matrix"], found["return_time"]) == (["1010", "0101"] * 2, 2)
 
 
+def test_recurrence_takes_a_stored_trace_a_radius_a_rate_and_a_size(cli):
+    cli("run", "chaos", "--ticks", 30, "-o", "run.zarr")
+    apart = distance.pdist(flownet.open_trace("run.zarr").output[10:, :3])
+    chosen = "recurrence", "run.zarr", "--nodes", "res.0..2", "--ticks", "10..", "--json"
+    assert cli(*chosen, "--radius", 1).json["rate"] == pytest.approx(np.mean(apart <= 1))
+    assert cli(*chosen, "--rate", 0.1).json["radius"] == pytest.approx(np.sort(apart)[18])
+    sampled = cli(*chosen, "--size", 5).json
+    assert (sampled["exact"], sampled["seed"], len(sampled["matrix"])) == (False, 1, 5)
+
+
 @pytest.mark.parametrize("command", ["stationary", "energy", "similarity", "recurrence"])
 @pytest.mark.filterwarnings("ignore:Glyph")
 def test_each_command_draws_and_leaves_names_as_text(cli, command):

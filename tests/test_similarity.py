@@ -42,6 +42,13 @@ def test_overlap_is_agreement_less_disagreement(low):
     assert found == pytest.approx(1 - 2 * distance.cdist(patterns, patterns, "hamming"))
 
 
+def test_overlap_compares_firing_with_spins_and_leaves_other_values_alone():
+    firing, spins = [1, 0, 1, 0], [1, -1, 1, -1]
+    for pair, overlap in ((firing, spins), 1), ((spins, firing), 1), ((firing, [0.5] * 4), 0.25):
+        found = analysis.similarity(*pair, measure="overlap")
+        assert (found.values.item(), "read as" in found.note) == (overlap, overlap == 1)
+
+
 def test_mahalanobis_pools_the_covariance_within_groups():
     far = B + 50
     pooled = np.linalg.inv((11 * np.cov(A.T) + 7 * np.cov(far.T)) / 18)
@@ -117,6 +124,13 @@ def test_a_cycle_recurs_on_the_diagonals_of_its_period():
     assert np.array_equal(found.matrix, np.subtract.outer(found.ticks, found.ticks) % 5 == 0)
     assert (found.is_exact, found.return_time, found.rate) == (True, 5, 7 / 39)
     assert analysis.recurrence(ring(5, 40, record={"every": 2})).return_time == 10
+
+
+def test_staying_near_a_state_is_no_return():
+    turn = [[2 * math.cos(2 * math.pi / 100), -1], [1, 0]]
+    slow = Network.from_matrix(turn, rows="targets", model="linear", initial=[1, 1])
+    assert analysis.recurrence(flownet.run(slow, ticks=450)).return_time == 100
+    assert analysis.recurrence(flownet.run("hopfield")).return_time is None
 
 
 def test_a_radius_or_a_rate_says_what_is_near():

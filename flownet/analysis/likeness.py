@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -130,6 +130,9 @@ def similarity(
     rows = Patterns.of(patterns, "patterns")
     names = rows.names or [str(node) for node in range(rows.values.shape[1])]
     extra = [] if others is None else [Patterns.of(others, "others").aligned_with(rows)]
+    reading = ""
+    if measure == "overlap":
+        (rows, *extra), reading = _as_spins([rows, *extra])
     members = _grouped(rows.values, rows.groups if groups is None else groups)
     samples = [*members.values(), *(other.values for other in extra)]
     if means:
@@ -140,7 +143,14 @@ def similarity(
     with np.errstate(all="ignore"):  # a reciprocal may be infinite, and a cosine undefined
         values, note = _measured(measure, rows.values, columns.values, samples, names, progress)
     return Similarity(
-        measure, values, rows.labels, columns.labels, rows.kind, columns.kind, names, note
+        measure,
+        values,
+        rows.labels,
+        columns.labels,
+        rows.kind,
+        columns.kind,
+        names,
+        note or reading,
     )
 
 
@@ -177,12 +187,19 @@ def _measured(
     if measure == "cosine":
         a, b = _directions(a), _directions(b)
         note = "A pattern of zeros has no cosine." * bool(np.isnan(a).any() or np.isnan(b).any())
-    if measure == "overlap" and all(np.isin(sample, (0, 1)).all() for sample in samples):
-        a, b, note = 2 * a - 1, 2 * b - 1, "The outputs 0 and 1 were read as −1 and +1."
     dots = _in_parts(np.inner, a, b, progress) + 0.0
     if measure == "cosine":
         return dots.clip(-1, 1), note
     return dots / len(names) if measure == "overlap" else dots, note
+
+
+def _as_spins(sides: list[Patterns]) -> tuple[list[Patterns], str]:
+    """The sides with 0/1 as −1/+1, if each is of one of these kinds, and a note if that changed."""
+    others = [side.values for side in sides if not np.isin(side.values, (-1, 1)).all()]
+    if not (others and all(np.isin(values, (0, 1)).all() for values in others)):
+        return sides, ""
+    spins = [replace(side, values=np.where(side.values > 0, 1.0, -1.0)) for side in sides]
+    return spins, "The outputs 0 and 1 were read as −1 and +1."
 
 
 def _directions(patterns: Floats) -> Floats:

@@ -56,12 +56,17 @@ class Recurrence(Result):
 
     @property
     def return_time(self) -> int | None:
-        """The commonest number of ticks until a state is next that near. None if it is sampled."""
-        later = np.triu(self.matrix, 1)
-        returning = np.flatnonzero(later.any(axis=1))
-        if not (self.is_exact and len(returning)):
+        """The commonest number of ticks from one arrival near a state to the next.
+
+        None if it is sampled, or if the run never leaves a state and comes back.
+        """
+        # A slow run stays near for some ticks, which are no returns.
+        is_arrival = self.matrix
+        is_arrival[:, 1:] &= ~is_arrival[:, :-1]
+        states, places = is_arrival.nonzero()
+        waits = np.diff(places)[np.diff(states) == 0]
+        if not (self.is_exact and len(waits)):
             return None
-        waits = later[returning].argmax(axis=1) - returning
         return int(np.bincount(waits).argmax()) * self.recorded.step
 
     def lines(self) -> list[str]:
