@@ -2,14 +2,13 @@
 
 from __future__ import annotations
 
+import inspect
 import os
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from flownet.errors import InputError, quoted
-from flownet.limits import MOST_TICKS
-from flownet.models.parameters import whole_number
+from flownet.errors import InputError, close_match, quoted
 from flownet.network import Network
 from flownet.scenario import ExpectationError, Scenario
 from flownet.scenario.library import find_scenario
@@ -17,6 +16,8 @@ from flownet.simulation import Simulation, Trace
 
 if TYPE_CHECKING:
     import networkx as nx
+
+    from flownet.simulation.agenda import Event
 
 
 def load(
@@ -63,9 +64,12 @@ def run(
     record: Any = None,
     engine: str | None = None,
     threads: int | None = None,
+    env: None = None,
+    dt: float | None = None,
+    events: Iterable[Event] | None = None,
     to: str | os.PathLike[str] | None = None,
     force: bool = False,
-    **options: Any,
+    **building: Any,
 ) -> Trace:
     """Simulate a network from tick 0.
 
@@ -78,10 +82,12 @@ def run(
     seed
         With a `Network` it draws only what differs between trials. With anything else it
         draws the wiring and parameters too.
-    trials, record, engine, threads, **options
+    trials, record, engine, threads, dt, events
         As for `Simulation`. They override a scenario's.
     to, force
         A Zarr folder to stream the trace to, and whether to replace a trace that is there.
+    **building
+        With a graph, what `Network.from_graph` takes; with a path, ``params`` and ``clamp``.
 
     Raises
     ------
@@ -93,10 +99,25 @@ def run(
     >>> run("feedback", ticks=3)["y"]
     array([0.5  , 0.25 , 0.125])
     """
-    options |= {"trials": trials, "record": record, "engine": engine, "threads": threads}
-    options = {name: value for name, value in options.items() if value is not None}
+    if env is not None:
+        raise InputError(
+            "in your own environment you run the clock, so run takes no env",
+            remedy="Make a Simulation(network, env=env), and call env.run(until=…).",
+        )
+    given = {
+        "trials": trials,
+        "record": record,
+        "engine": engine,
+        "threads": threads,
+        "dt": dt,
+        "events": events,
+    }
+    options: dict[str, Any] = {name: value for name, value in given.items() if value is not None}
     if isinstance(source, str | os.PathLike):
-        return _run_scenario(load(source, seed=seed), ticks, options, to, force)
+        _refuse_options(building, ("params", "clamp"))
+        return _run_scenario(load(source, seed=seed, **building), ticks, options, to, force)
+    if isinstance(source, Scenario | Network):
+        _refuse_options(building, ())
     if isinstance(source, Scenario):
         return _run_scenario(
             source if seed is None else source.reseeded(seed), ticks, options, to, force
@@ -108,7 +129,7 @@ def run(
                 remedy="Give a networkx graph, a Network, a Scenario or a path. "
                 "Network.from_matrix takes a matrix.",
             )
-        source = Network.from_graph(source, seed=seed)
+        source = Network.from_graph(source, seed=seed, **building)
     return Simulation(source, seed=seed, **options).run(_required(ticks), to=to, force=force)
 
 
@@ -154,11 +175,22 @@ def _run_scenario(
     simulation = scenario.simulation(**options)
     checker = scenario.checker(simulation)
     ticks = _required(scenario.ticks if ticks is None else ticks)
-    scenario.require_data(whole_number("ticks", ticks, 0, MOST_TICKS))
+    scenario.require_data(ticks)
     trace = simulation.run(ticks, to=to, force=force, each=checker.see)
     if misses := checker.finish():
         raise ExpectationError.of(misses, trace)
     return trace
+
+
+def _refuse_options(given: Iterable[str], taken: Collection[str]) -> None:
+    for name in (name for name in given if name not in taken):
+        close = close_match(name, [*taken, *inspect.signature(run).parameters], cutoff=0.75)
+        raise InputError(
+            f"run has no option {quoted(name)} for this source",
+            remedy=f"Did you mean {quoted(close)}?"
+            if close
+            else "Give it where the network is built: in its file, to load or to Network.",
+        )
 
 
 def _required(ticks: int | None) -> int:

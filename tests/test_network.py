@@ -1,6 +1,7 @@
 import networks
 import networkx as nx
 import numpy as np
+import pandas as pd
 import pytest
 from hypothesis import given, settings
 from scipy import sparse
@@ -173,3 +174,50 @@ def test_a_matrix_needs_its_orientation_and_must_be_square():
         Network.from_matrix([[1]], model="tanh")
     with pytest.raises(InputError, match="must be square"):
         Network.from_matrix([[1, 2]], rows="targets", model="tanh")
+
+
+@pytest.mark.parametrize(
+    ("attributes", "told"),
+    [
+        ({"model": "input", "values": [1, 2]}, "Write signal="),
+        ({"model": "input", "impulse": 1}, "Write signal="),
+        ({"model": "stochastic", "temp": 2}, "Did you mean 'temperature'"),
+        ({"model": "step", "init": 1}, "Did you mean 'initial'"),
+        ({"model": "lif", "potential": 0.5}, "hidden state"),
+        ({"model": "table", "table": {"bernoulli": 0.5}}, "cannot be drawn"),
+        ({}, "Give it an attribute"),
+    ],
+)
+def test_an_attribute_that_is_meant_to_act_is_not_ignored(attributes, told):
+    graph = nx.DiGraph()
+    graph.add_node("a", **attributes)
+    with pytest.raises(InputError, match=told):
+        Network.from_graph(graph)
+
+
+@pytest.mark.parametrize("keyed", [dict, pd.Series])
+def test_run_gives_a_graph_defaults_that_may_be_keyed_by_node(keyed):
+    trace = flownet.run(nx.empty_graph(3), 1, model="linear", bias=keyed({2: 20, 0: 0, 1: 10}))
+    assert trace.final.tolist() == [0, 10, 20]
+
+
+def test_a_matrix_that_would_be_misread_is_refused():
+    frame = pd.DataFrame([[1, 0], [0, 1]], index=["a", "b"], columns=["b", "a"])
+    with pytest.raises(InputError, match="different orders"):
+        Network.from_matrix(frame, rows="targets", model="step")
+    ordered = Network.from_matrix(frame[frame.index], rows="targets", model="step")
+    assert edge_list(ordered) == [(1, 0, 1, 1), (0, 1, 1, 1)]
+    with pytest.raises(InputError, match="holds its own weights"):
+        Network.from_matrix(np.eye(2), rows="targets", model="step", weight=2)
+
+
+def test_a_list_is_no_model():
+    with pytest.raises(InputError, match="there is no model"):
+        Network.from_arrays(2, [], [], model=[["step"], "step"])
+
+
+def test_a_place_off_a_lattice_is_named_whole():
+    lattice = Network.from_graph(nx.grid_2d_graph(2, 2), model="sign")
+    with pytest.raises(InputError, match=r"no node matches '\(5, 5\)'"):
+        lattice.select((5, 5))
+    assert lattice.select(((0, 0), (1, 1))).tolist() == [0, 3]

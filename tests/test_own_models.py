@@ -236,3 +236,101 @@ def test_a_few_generators_leave_a_large_network_compiled():
     sim = Simulation(ring)
     assert sim.run(300)[[0, 1000]].any()
     assert sim.engine == "compiled"
+
+
+@flownet.neuron_process
+def blinker(neuron, *, length=2.0):
+    while True:
+        neuron.output = 1 - neuron.output
+        yield neuron.env.timeout(length)
+
+
+@pytest.mark.parametrize("dt", [1, 0.1])
+def test_after_reset_a_generator_repeats_its_run(engine, dt):
+    sim = Simulation(chain(blinker, [], length=2 * dt), engine=engine, dt=dt)
+    assert sim.run(7)["z"].tolist() == [1, 1, 0, 0, 1, 1, 0]
+    sim.reset()
+    assert sim.run(7)["z"].tolist() == [1, 1, 0, 0, 1, 1, 0]
+
+
+def test_reset_between_a_callers_ticks_starts_generators_with_tick_zero():
+    env = simpy.Environment()
+    sim = Simulation(chain(blinker, [], length=2.5), env=env, engine="process")
+    env.run(until=6.25)
+    first = sim.trace["z"].tolist()
+    sim.reset()
+    env.run(until=14)
+    assert sim.trace["z"].tolist() == first == [1, 1, 1, 0, 0, 1, 1]
+
+
+def test_a_generators_parameters_keep_their_types(tmp_path):
+    seen = []
+
+    @flownet.neuron_process
+    def typed(neuron, *, count=3, flag=False, rate=1.0, extra):
+        seen.append(repr((count, flag, rate, extra)))
+        yield neuron.next_input()
+
+    flownet.run(chain(typed, [], count=2.5, rate=2, extra=None), 1)
+    path = tmp_path / "s.yaml"
+    path.write_text("neurons: {a: {model: typed, flag: true, extra: [4, 4.0]}}")
+    flownet.run(path, 1)
+    assert seen == ["(2.5, False, 2.0, None)", "(3, True, 1.0, [4, 4.0])"]
+    with pytest.raises(InputError, match="needs a value for extra"):
+        Network.from_graph(chain(typed, []))
+
+
+@pytest.mark.parametrize(
+    ("slip", "told"),
+    [
+        (lambda neuron: neuron.next_input, "which is no event"),
+        (lambda neuron: simpy.Environment().timeout(1), "which is no event"),
+        (lambda neuron: setattr(neuron, "ouput", 1), "no attribute 'ouput'"),
+        (lambda neuron: setattr(neuron, "output", 1j) or neuron.next_input(), "one real number"),
+    ],
+)
+def test_a_generators_slip_names_the_neuron_and_tick(slip, told):
+    @flownet.neuron_process
+    def slipping(neuron):
+        neuron.output = np.where(True, 2, 0)
+        yield neuron.env.timeout(1)
+        yield slip(neuron)
+
+    with pytest.raises(RunError, match=f"(?s)neuron 'own' at tick 1.*{told}") as caught:
+        flownet.run(chain(slipping, []), 3)
+    assert caught.value.trace["z"].tolist() == [2]
+
+
+def test_a_process_that_a_generator_starts_may_fail():
+    def helper(env, delay):
+        yield env.timeout(delay)
+        raise ValueError("worn out")
+
+    @flownet.neuron_process
+    def starter(neuron):
+        try:
+            yield neuron.env.process(helper(neuron.env, 1))
+        except ValueError:
+            neuron.output = 1
+        neuron.env.process(helper(neuron.env, 1))
+
+    with pytest.raises(RunError, match=r"before tick 2.*worn out") as caught:
+        flownet.run(chain(starter, []), 5)
+    assert caught.value.trace["z"].tolist() == [0, 1]
+
+
+def test_a_faulty_state_is_told_at_its_model():
+    def remembering(v, past, *, rate=0.0):
+        return v, past
+
+    with pytest.raises(InputError, match="Give each variable its start"):
+        flownet.neuron_model(remembering, state=["past"])
+    model = flownet.neuron_model(remembering, state={"past": lambda rate: 1 / rate})
+    with pytest.raises(InputError, match="could not start its past: ZeroDivisionError"):
+        Simulation(chain(model, []))
+
+
+def test_nan_from_an_own_model_is_not_blamed_on_weights(engine):
+    root = flownet.neuron_model(lambda v: math.sqrt(v), name="root")
+    with pytest.raises(RunError, match="Check its model"):
+        flownet.run(chain(root, [-1]), 1, engine=engine)

@@ -46,6 +46,7 @@ BASE = "params: {gain: 1}\ninputs: {x: [1]}\nneurons: {a: step, res: {model: tan
         ("edges: [{from: a, to: res, connect: {probabilty: 1}}]", "Did you mean 'probability'?"),
         ("edges: [{from: a, to: res, spectral_radius: 1}]", "spectral radius 0"),
         ("edges: [{from: a, to: a, symmetric: 2}]", "takes true or false"),
+        ("edges: [{from: a, to: a, weight: {choice: []}}]", "nothing to choose from"),
         ("record: rez", "Did you mean 'res'?"),
         ("record: {variables: [net_imput]}", "Did you mean 'net_input'?"),
         ("events: [{at: 1}]", "this event does nothing"),
@@ -67,6 +68,10 @@ def test_a_fault_is_told_with_its_line(tmp_path, line, told):
     ("section", "line", "told"),
     [
         ("neurons", "model: tahn", "Did you mean 'tanh'?"),
+        ("neurons", "model: sigmoid", "Did you mean 'logistic'?"),
+        ("neurons", "modle: tanh", "Did you mean 'model'?"),
+        ("neurons", "table: {bernoulli: 0.5}\n    model: table", "cannot be drawn"),
+        ("inputs", "at: [0, 1, 2]\n    impulse: 1", "at has 3 values for 2 nodes"),
         ("neurons", "model: input", "Declare it under 'inputs'"),
         ("neurons", "slope: 2\n    model: step", "'slope' is no parameter of step"),
         ("neurons", "tie: hodl\n    model: step", "Did you mean 'hold'?"),
@@ -133,9 +138,33 @@ def test_wrong_overrides(tmp_path, overrides, told):
     assert told in refusal(write(tmp_path, BASE), **overrides)
 
 
-def test_an_unknown_name_suggests_a_bundled_scenario():
+@pytest.mark.parametrize("name", ["feedbak", "feedback.yaml"])
+def test_an_unknown_name_suggests_a_bundled_scenario(name):
     with pytest.raises(flownet.InputError, match="Did you mean 'feedback'"):
-        flownet.load("feedbak")
+        flownet.load(name)
+
+
+@pytest.mark.parametrize(
+    ("wiring", "place"),
+    [
+        ("edges:\n- {from: a, to: b}\n- {from: a, to: b, delay: 0}", "s.yaml:5"),
+        ("edges:\n- {from: a, to: b}\n- {from: a, to: b, delay: 0, symmetric: true}", "s.yaml:5"),
+        ("graph: wiring.csv", "wiring.csv:3"),
+    ],
+)
+def test_delay_zero_in_turn_taking_is_told_at_its_edge(tmp_path, wiring, place):
+    text = f"update: sequential\nneurons: {{a: step, b: step}}\n{wiring}"
+    message = refusal(write(tmp_path, text, wiring="from,to,delay\nb,a,1\na,b,0\n"))
+    assert message.startswith(f"{place}: the edge")
+
+
+@pytest.mark.parametrize("fault", ["{size: foo}", "{draw: {r: {nrmal: 1}}}"])
+def test_only_the_first_of_many_faults_is_worked_out(tmp_path, monkeypatch, fault):
+    searches = []
+    monkeypatch.setattr("difflib.get_close_matches", lambda word, *_, **__: searches.append(word))
+    path = write(tmp_path, "neurons:\n" + "".join(f"  n{k}: {fault}\n" for k in range(50)))
+    assert refusal(path).startswith("s.yaml:2: ")
+    assert len(searches) == 1
 
 
 ALIASES = "a0: &a0 [1, 1]\n" + "".join(

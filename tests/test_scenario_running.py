@@ -95,3 +95,31 @@ def test_overrides_skip_expect(tmp_path, overrides):
     scenario = flownet.load(path, **overrides)
     assert (scenario.as_written, scenario.expect) == (False, ("count",))
     assert len(flownet.run(scenario).ticks) == 6
+
+
+def test_run_takes_the_overrides_of_load():
+    assert flownet.run("feedback", 2, params={"w": 2})["y"].tolist() == [2, 4]
+    assert flownet.run("feedback", 2, clamp={"y": 3})["y"].tolist() == [3, 3]
+    with pytest.raises(flownet.InputError, match="Did you mean 'trials'"):
+        flownet.run("feedback", trails=2)
+    with pytest.raises(flownet.InputError, match="no option 'params'"):
+        flownet.run(flownet.load("feedback"), params={"w": 2})
+    with pytest.raises(flownet.InputError, match="ticks must be a whole number"):
+        flownet.load("feedback").require_data(10**20)
+
+
+def test_initial_by_trial_sets_the_number_of_trials(tmp_path):
+    path = write(tmp_path, "neurons: {a: {model: linear, size: 2, initial: [[1, 2], [3, 4]]}}")
+    assert flownet.run(path, 1).initial.tolist() == [[1, 2], [3, 4]]
+
+
+def test_a_typeset_minus_is_a_minus(tmp_path):
+    path = write(tmp_path, "neurons: {a: {model: linear, bias: \N{MINUS SIGN}65}}")
+    assert flownet.run(path, 1)["a"].tolist() == [-65]
+
+
+def test_only_an_event_on_a_short_input_may_save_it(tmp_path):
+    text = "inputs: {x: {file: x.csv}}\nneurons: {y: step}\nevents: [{at: 1, clamp: {%s: 5}}]"
+    with pytest.raises(flownet.InputError, match=r"s\.yaml:1: the input 'x' has 2 values"):
+        flownet.run(write(tmp_path, text % "y", x="x\n1\n2\n"), 3)
+    assert flownet.run(write(tmp_path, text % "x"), 3)["x"].tolist() == [1, 5, 5]

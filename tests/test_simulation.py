@@ -2,15 +2,18 @@
 
 import multiprocessing
 import os
+import pickle
 import signal
 import subprocess
 import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
+from types import SimpleNamespace
 
 import networkx as nx
 import numpy as np
 import pytest
+import simpy
 
 import flownet
 from flownet import InputError, Network, Simulation
@@ -219,3 +222,50 @@ def test_small_runs_need_no_numba():
         "sys.exit('numba' in sys.modules)"
     )
     assert subprocess.run([sys.executable, "-c", program], check=False).returncode == 0
+
+
+def test_a_snapshot_survives_pickling(engine):
+    sim = Simulation(integrator([1, 2, 3, 4]), engine=engine)
+    sim.run(2)
+    sim.set("y", bias=0.5)
+    kept = pickle.dumps(sim.snapshot())
+    other = Simulation(integrator([1, 2, 3, 4]), engine=engine)
+    other.restore(pickle.loads(kept))
+    assert other.run(4).output.tolist() == sim.run(4).output.tolist()
+
+    rewired = integrator([1, 2, 3, 4]).to_graph()
+    rewired.edges["x", "y"]["weight"] = 7
+    with pytest.raises(InputError, match="same Network"):
+        Simulation(rewired).restore(pickle.loads(kept))
+
+
+def test_in_asks_for_a_node():
+    sim = Simulation(integrator())
+    assert ("y" in sim, "q" in sim) == (True, False)
+
+
+def test_run_leaves_a_callers_environment_untouched():
+    env = simpy.Environment()
+    with pytest.raises(InputError, match="Make a Simulation"):
+        flownet.run(integrator(), 3, env=env)
+    assert env.peek() == float("inf")
+
+
+def test_the_end_of_an_inputs_data_follows_set():
+    sim = Simulation(integrator({"values": [1], "after": "error"}))
+    sim.set("x", values=[1, 2, 3])
+    assert sim.run(3)["x"].tolist() == [1, 2, 3]
+    with pytest.raises(InputError, match="has 3 values"):
+        sim.run(1)
+
+
+def test_a_long_delay_is_counted_in_memory_and_time(monkeypatch):
+    def echo(delay):
+        return Network.from_arrays(1, [0], [0], delay=delay, model="step")
+
+    monkeypatch.setattr("psutil.virtual_memory", lambda: SimpleNamespace(available=2.8e8))
+    with pytest.raises(InputError, match="the process engine would need"):
+        Simulation(echo(900_000), engine="process")  # it would take 0.3 GB
+    with pytest.raises(InputError, match="1 node with delays up to 2,000,000 would need"):
+        Simulation(echo(2_000_000), engine="compiled")  # 0.55 GB
+    assert Simulation(echo(600_000)).engine == "compiled"

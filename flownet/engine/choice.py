@@ -24,7 +24,8 @@ def best_engine(setup: Setup, ticks: int) -> str:
     )
     wiring = 15.0 * network.size + 0.5 * len(network.edges)
     each_tick = 8.0 + 1.2 * network.size + 0.05 * len(network.edges) + 4.0 * draws
-    seconds = 1e-6 * setup.trials * (100.0 + wiring + ticks * each_tick)
+    past = network.edges.depth * (1.0 + 0.05 * network.size)
+    seconds = 1e-6 * setup.trials * (100.0 + wiring + past + ticks * each_tick)
     start_up = _SECONDS_TO_PLAN if _COMPILED in sys.modules else _SECONDS_TO_LOAD_NUMBA
     return "process" if seconds < start_up else "compiled"
 

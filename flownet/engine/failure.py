@@ -12,6 +12,8 @@ from flownet.errors import RunError, quoted
 from flownet.numerics.random import Purpose
 
 _TAME = "Lower the weights on its loops or use a bounded model. The ticks before it are kept."
+_OF_AN_INPUT = "Give it smaller values. The ticks before it are kept."
+_OF_OWN_MODEL = "Check its model for a division by 0 or the like. The ticks before it are kept."
 
 
 class Suspect(NamedTuple):
@@ -63,7 +65,8 @@ def blame(setup: Setup, before: State, trial: int, suspects: Iterable[Suspect]) 
         return error(f"its net input is {v:.15g}, and {model.no_output}", "")
     values = {"output": output, **dict(zip(model.state, hidden, strict=True))}
     name = next(name for name, value in values.items() if not math.isfinite(value))
-    return error(f"its {name} {_fate(values[name])}", _TAME)
+    remedy = _OF_AN_INPUT if model.is_input else _TAME if model.is_portable else _OF_OWN_MODEL
+    return error(f"its {name} {_fate(values[name])}", remedy)
 
 
 def _fate(value: float) -> str:

@@ -79,6 +79,8 @@ class Distribution:
         model = _MODELS[kind]
         names = model.arguments[1:]
         values = NUMBER.numbers(kind, written[kind])
+        if kind == "choice" and not values.size:
+            raise InputError("choice has nothing to choose from", remedy="Write {choice: [1, 2]}.")
         if kind == "choice":
             return Distribution(kind, (model.column("values", values.ravel(), 1)[0],))
         if values.size != len(names):

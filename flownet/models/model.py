@@ -102,12 +102,18 @@ class Model:
     def starting_state(self, columns: Mapping[str, Column], count: int) -> Floats:
         """The hidden state before tick 0, as ``[variable, node]``."""
         state = np.empty((len(self.state), count))
-        for row, start in zip(state, self.state.values(), strict=True):
-            if callable(start):
-                wanted = [columns[name] for name in inspect.signature(start).parameters]
-                row[:] = np.frompyfunc(start, len(wanted), 1)(*wanted) if wanted else start()
-            else:
+        for row, (variable, start) in zip(state, self.state.items(), strict=True):
+            if not callable(start):
                 row[:] = start
+                continue
+            wanted = [columns[name] for name in inspect.signature(start).parameters]
+            try:
+                with np.errstate(over="ignore"):  # the first tick reports it
+                    row[:] = np.frompyfunc(start, len(wanted), 1)(*wanted) if wanted else start()
+            except Exception as error:
+                cause = f"could not start its {variable}: {error!r}"
+                remedy = "Let the function under 'state' return a number for these parameters."
+                raise _fault(self.rule, cause, remedy) from error
         return state
 
 
@@ -127,6 +133,9 @@ def define(
     """
     if not isinstance(function, FunctionType):
         raise InputError(f"a model is made from a plain function, not {quoted(function)}")
+    if state and not isinstance(state, Mapping):
+        remedy = "Give each variable its start: state={'fatigue': 0.0}."
+        raise _fault(function, f"cannot have the state {quoted(state)}", remedy)
     state, is_input = dict(state or {}), traits.get("is_input", False)
     is_process = traits.get("is_process", False)
     signature = list(inspect.signature(function).parameters.values())
@@ -184,12 +193,13 @@ def _read_parameter(
                 f"takes {quoted(argument.name)}, which is neither a parameter nor declared state",
                 f"Give it a default, or declare it: state={{{argument.name!r}: 0.0}}.",
             )
-        return replace(limits, is_object=any_object)
+        return replace(limits, is_object=any_object, is_required=True)
     default = argument.default
     if limits.words:
         return replace(limits, default=limits.words[int(default)])
     if isinstance(default, numbers.Real):
-        return replace(limits, default=float(default))
+        kind = type(default) if isinstance(default, int) else float
+        return replace(limits, default=float(default), kind=kind)
     if any_object:
         return replace(limits, default=default, is_object=True)
     if isinstance(default, list | tuple | np.ndarray):

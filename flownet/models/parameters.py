@@ -53,7 +53,7 @@ class Parameter:
     Attributes
     ----------
     default
-        None where a value is required.
+        What a node has unless it is given a value, which `is_required` demands.
     low, high, whole, allowed
         The numbers that it may be.
     words
@@ -62,6 +62,8 @@ class Parameter:
         Each node has a list of numbers, which the model receives whole.
     is_object
         Any Python object will do. Only generator neurons have such parameters.
+    kind
+        What a generator receives a whole number as: the type of its default.
     """
 
     default: Any = None
@@ -72,6 +74,8 @@ class Parameter:
     words: tuple[str, ...] = ()
     is_table: bool = False
     is_object: bool = False
+    is_required: bool = False
+    kind: type = float
 
     def column(self, name: str, value: Any, count: int) -> Column:
         """Check one value, or one per node, and give ``count`` of them."""
@@ -82,7 +86,8 @@ class Parameter:
         values = self._codes(name, value) if self.words else self.numbers(name, value)
         if values.shape not in ((), (count,)):
             raise InputError(
-                f"{name} has {' × '.join(map(str, values.shape))} values for {count} nodes",
+                f"{name} has {' × '.join(map(str, values.shape))} values for {count} "
+                + ("node" if count == 1 else "nodes"),
                 remedy="Give one value, or a list with one for each node.",
                 key=name,
             )
@@ -117,12 +122,18 @@ class Parameter:
             return value
         return self.words[int(value)] if self.words else value.tolist()
 
+    def received(self, value: Any) -> Any:
+        """A stored value as a generator receives it, so that ``range(count)`` works."""
+        if self.is_object or not value.is_integer():
+            return value
+        return self.kind(value) if self.kind(value) == value else int(value)
+
     def _wanted(self) -> str:
         if self.allowed:
             return " or ".join(f"{value:g}" for value in self.allowed)
         kind = "a whole number" if self.whole else "a finite number"
         if self.high < math.inf:
-            return f"{kind} from {self.low:,.15g} to {self.high:,.15g}"
+            return f"{kind} from {self.low:,.16g} to {self.high:,.16g}"
         return f"{kind} of at least {self.low:,.15g}" if self.low > -math.inf else kind
 
     def _codes(self, name: str, value: Any) -> Floats:

@@ -15,6 +15,13 @@ from flownet.models.parameters import NUMBER
 Function = Callable[..., Any]
 
 _OWN: dict[str, Model] = {}
+# What textbooks call the built-in models. By spelling alone, 'sigmoid' would suggest 'signum'.
+_ALSO_CALLED = {
+    "sigmoid": "logistic",
+    "identity": "linear",
+    **dict.fromkeys(("threshold", "heaviside", "binary", "perceptron", "mcculloch_pitts"), "step"),
+    **dict.fromkeys(("boltzmann", "glauber"), "stochastic"),
+}
 
 
 def neuron_models() -> dict[str, Model]:
@@ -33,7 +40,7 @@ def find_model(model: str | Model) -> Model:
         f"there is no model {quoted(getattr(model, '__name__', model))}",
         remedy="Decorate the function with @flownet.neuron_model or @flownet.neuron_process."
         if callable(model)
-        else did_you_mean(str(model), known),
+        else did_you_mean(_ALSO_CALLED.get(str(model).lower(), str(model)), known),
         key="model",
     )
 

@@ -52,7 +52,7 @@ CONSTANT = define(
 )
 SINE = define(sine, parameters={"period": Parameter(low=1e-300)}, is_input=True, is_portable=True)
 
-_COMPANIONS = {
+SIGNAL_KINDS = {
     "values": ("after",),
     "impulse": ("at",),
     "constant": ("start", "stop"),
@@ -84,7 +84,8 @@ def read_signal(signal: Any, count: int) -> tuple[Model, dict[str, Any]]:
         return SERIES, {**signal, "values": _series(signal["values"], count)}
     if kind == "impulse":
         at = _TICK.numbers("at", signal.get("at", 0))
-        NUMBER.numbers("impulse", signal["impulse"])
+        _TICK.column("at", at, count)  # so that errors have the names that were written
+        NUMBER.column("impulse", signal["impulse"], count)
         return CONSTANT, {"constant": signal["impulse"], "start": at, "stop": at + 1}
     if kind == "constant":
         return CONSTANT, dict(signal)
@@ -111,14 +112,14 @@ def written_signal(model: Model, parameters: dict[str, Any]) -> dict[str, Any]:
 
 
 def _kind(signal: Mapping[str, Any]) -> str:
-    kinds = [key for key in signal if key in _COMPANIONS]
+    kinds = [key for key in signal if key in SIGNAL_KINDS]
     if len(kinds) > 1:
         raise InputError(
             f"a signal cannot be both {kinds[0]} and {kinds[1]}",
             remedy="Make two inputs; their effects add up.",
             key=kinds[1],
         )
-    known = (kinds[0], *_COMPANIONS[kinds[0]]) if kinds else _COMPANIONS
+    known = (kinds[0], *SIGNAL_KINDS[kinds[0]]) if kinds else SIGNAL_KINDS
     for key in signal:
         if key not in known:
             raise InputError(

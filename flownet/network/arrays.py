@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from typing import Any
 
 import numpy as np
@@ -38,7 +38,10 @@ def from_arrays(
     if is_sequence(defaults.model):
         members: dict[Any, list[int]] = {}
         for node in range(size):
-            members.setdefault(defaults.model_of(node), []).append(node)
+            model = defaults.model_of(node)
+            members.setdefault(model if isinstance(model, str) else find_model(model), []).append(
+                node
+            )
         groups = {model: np.array(indices) for model, indices in members.items()}
     else:
         groups = {defaults.model_of(0): nodes}
@@ -59,6 +62,10 @@ def from_matrix(
     neuron: Mapping[str, Any],
 ) -> Network:
     """See `Network.from_matrix`."""
+    if "weight" in neuron:
+        raise InputError(
+            "a matrix holds its own weights", remedy="Multiply it instead.", key="weight"
+        )
     (sources, targets), source, target, weight = matrix_edges(weights, rows)
     if sources != targets:
         raise InputError(
@@ -82,6 +89,14 @@ def matrix_edges(weights: Any, rows: str | None) -> tuple[tuple[int, int], Ints,
             "or 'sources' if it is the weight from k to j, as in networkx.",
             key="rows",
         )
+    if hasattr(weights, "columns") and hasattr(weights, "index"):
+        down, across = list(weights.index), list(weights.columns)
+        if down != across and set(down) == set(across):
+            raise InputError(
+                "the matrix's rows and columns have the same labels in different orders",
+                remedy="Order them alike: frame[frame.index].",
+                key="matrix",
+            )
     matrix = (
         weights.tocoo(copy=True) if hasattr(weights, "tocoo") else as_numbers(weights, "matrix")
     )
@@ -98,10 +113,14 @@ def matrix_edges(weights: Any, rows: str | None) -> tuple[tuple[int, int], Ints,
 
 
 class Defaults:
-    """A model and parameters given for a whole network. Each node takes those of its model."""
+    """A model and parameters given for a whole network. Each node takes those of its model.
 
-    def __init__(self, values: Mapping[str, Any], size: int) -> None:
-        self._values = dict(values)
+    With ``labels``, the nodes of a graph, a value may also be keyed by node.
+    """
+
+    def __init__(self, values: Mapping[str, Any], size: int, labels: Collection[Any] = ()) -> None:
+        self._as_given = values
+        self._values = {name: _in_order(value, labels) for name, value in values.items()}
         self.model = self._values.pop("model", None)
         self._size = size
         self._known = {"model", "initial"}
@@ -125,11 +144,15 @@ class Defaults:
         self._known.update(["signal"] if is_input else parameters)
         taken = {}
         for name, value in self._values.items():
-            if name in parameters and not self._is_by_node(parameters[name], value):
+            if (is_input and name == "signal") or (
+                name in parameters and parameters[name].is_object
+            ):
+                taken[name] = self._as_given[name]
+            elif name in parameters and not self._is_by_node(parameters[name], value):
                 taken[name] = value
             elif name in parameters or (name in ("initial", "clamp") and is_sequence(value)):
                 taken[name] = self._share(name, value, nodes)
-            elif name == ("signal" if is_input else "initial"):
+            elif name == "initial" and not is_input:
                 taken[name] = value
         return taken
 
@@ -144,7 +167,7 @@ class Defaults:
 
     @staticmethod
     def _is_by_node(parameter: Parameter, value: Any) -> bool:
-        if parameter.is_object or not is_sequence(value):
+        if not is_sequence(value):
             return False
         return not parameter.is_table or any(is_sequence(row) for row in value)
 
@@ -164,6 +187,15 @@ class Defaults:
                 remedy="Give one value, or one for each node.",
                 key=name,
             )
+
+
+def _in_order(value: Any, labels: Collection[Any]) -> Any:
+    """A dictionary or pandas Series with a value for each node goes by its keys, not its order."""
+    is_keyed = isinstance(value, Mapping) or (hasattr(value, "keys") and np.ndim(value) == 1)
+    if not (is_keyed and 0 < len(labels) == len(value) and set(value.keys()) == set(labels)):
+        return value
+    by_node = dict(value.items())
+    return [by_node[node] for node in labels]
 
 
 def _own(values: Any) -> Any:

@@ -153,7 +153,7 @@ class NetworkBuilder:
         self._edge_count += len(source)
 
     def build(self) -> Network:
-        """The network. Raises `CycleError` for a cycle of zero-delay edges."""
+        """The network. Raises `InstantEdgeError` for a zero-delay edge that cannot be."""
         if not self.names.names:
             raise InputError("the network has no nodes", remedy="Declare at least one neuron.")
         is_input = np.frombuffer(bytes(self._is_input), bool)

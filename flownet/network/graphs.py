@@ -15,7 +15,7 @@ from flownet.errors import InputError, close_match, quoted
 from flownet.models import Distribution, Model, find_model, neuron_models
 from flownet.models.distributions import is_distribution
 from flownet.models.parameters import as_numbers, is_sequence
-from flownet.models.signals import written_signal
+from flownet.models.signals import SIGNAL_KINDS, written_signal
 from flownet.network.arrays import Defaults
 from flownet.network.builder import NetworkBuilder
 from flownet.network.edges import Ints
@@ -25,6 +25,7 @@ from flownet.network.nodes import Population
 Attributes = dict[str, Any]
 
 _EDGE_KEYS = ("weight", "delay")
+_SHORTEST_STEM = 4
 _NO_TYPOS = {"height", "label", "layer", "module"}  # usual attributes that look like parameters
 
 
@@ -35,7 +36,8 @@ def from_graph(
     if not isinstance(graph, nx.Graph):
         raise InputError(
             f"{quoted(graph)} is not a networkx graph",
-            remedy="For a matrix use Network.from_matrix, and for a scenario flownet.load.",
+            remedy="For a matrix use Network.from_matrix, "
+            "and for a scenario flownet.load(path).simulation().",
         )
     builder = NetworkBuilder(
         seed=graph.graph.get("seed") if seed is None else seed,
@@ -44,7 +46,7 @@ def from_graph(
     edge_defaults = {key: defaults.pop(key, 1) for key in _EDGE_KEYS}
     builder.declare(graph)
     if len(graph):
-        _read_nodes(builder, graph, Defaults(defaults, len(graph)))
+        _read_nodes(builder, graph, Defaults(defaults, len(graph), graph))
         _read_edges(builder, graph, edge_defaults)
     return builder.build()
 
@@ -109,6 +111,12 @@ def _read_nodes(builder: NetworkBuilder, graph: nx.Graph, defaults: Defaults) ->
             model = attributes.get("model") or ("input" if "signal" in attributes else None)
             if model is None and defaults.model is None:
                 _refuse_near_misses(attributes, ["model"])
+                raise InputError(
+                    "no model is given",
+                    remedy='Give it an attribute such as model="tanh", '
+                    "or pass that for all nodes to flownet.run or Network.from_graph.",
+                    key="model",
+                )
             model = defaults.model_of(index) if model is None else model
             keys = own_keys(model if isinstance(model, str) else find_model(model), *attributes)
         except InputError as error:
@@ -183,6 +191,14 @@ def _own_keys(model: str | Model, *keys: Any) -> tuple[str, ...]:
             remedy=f"It takes {', '.join(sorted(own))}. Remove or rename the attribute.",
             key=key,
         )
+    for key in set(SIGNAL_KINDS if is_input else find_model(model).state).intersection(keys):
+        raise InputError(
+            f"the attribute {quoted(key)} would be ignored",
+            remedy=f"Write signal={{{key!r}: …}}."
+            if is_input
+            else "The model says where its hidden state starts. Remove or rename the attribute.",
+            key=key,
+        )
     _refuse_near_misses(keys, [*own, "model"])
     return tuple(key for key in keys if key in own)
 
@@ -192,13 +208,18 @@ def _refuse_near_misses(keys: Collection[Any], known: Iterable[str]) -> None:
     missing = [name for name in known if name not in keys and len(name) > 1]
     for key in keys:
         if isinstance(key, str) and key not in known and key not in _NO_TYPOS:
-            shuffled = (name for name in missing if sorted(name) == sorted(key.lower()))
-            if meant := close_match(key, missing, cutoff=0.8) or next(shuffled, None):
+            garbled = (name for name in missing if _is_garbled(key.lower(), name))
+            if meant := close_match(key, missing, cutoff=0.8) or next(garbled, None):
                 raise InputError(
                     f"the attribute {quoted(key)} would be ignored",
                     remedy=f"Did you mean {quoted(meant)}? If not, give it a less similar name.",
                     key=key,
                 )
+
+
+def _is_garbled(key: str, name: str) -> bool:
+    """Whether the key is the name shuffled, or cut short as ``temp`` and ``init`` are."""
+    return sorted(key) == sorted(name) or (len(key) >= _SHORTEST_STEM and name.startswith(key))
 
 
 def _read_edges(builder: NetworkBuilder, graph: nx.Graph, defaults: Attributes) -> None:

@@ -70,7 +70,11 @@ class Names:
         is_many = isinstance(choice, Iterable) and not isinstance(choice, str | bytes)
         if is_many and not (isinstance(choice, tuple | frozenset) and str(choice) in self.index):
             parts = sorted(choice, key=str) if isinstance(choice, set) else choice
-            return [k for part in parts for k in self._matches(part)]
+            try:
+                return [k for part in parts for k in self._matches(part)]
+            except UnknownNameError:  # on a lattice, a tuple is meant as one node
+                if not (isinstance(choice, tuple) and tuple in map(type, self.nodes)):
+                    raise
         name = str(choice)
         if name in self.index:
             return [self.index[name]]

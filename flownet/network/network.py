@@ -182,6 +182,20 @@ class Network:
             or any(p.draw_count or p.model.is_process for p in self.populations)
         )
 
+    def is_wired_like(self, other: Network) -> bool:
+        """Whether the two differ at most in parameters, initial outputs and seed, as copies do."""
+
+        def shape(network: Network) -> tuple[Any, ...]:
+            return network.update, network.names, [p.model for p in network.populations]
+
+        def arrays(network: Network) -> tuple[Any, ...]:
+            edges, members = network.edges, (p.nodes for p in network.populations)
+            return edges.starts, edges.source, edges.weight, edges.delay, *members
+
+        return self.edges is other.edges or (
+            shape(self) == shape(other) and all(map(np.array_equal, arrays(self), arrays(other)))
+        )
+
     def select(self, choice: Any) -> Indices:
         """The indices of a name, group, range (``res.0..9``), glob or list of these."""
         return self._names.select(choice)

@@ -71,6 +71,12 @@ def checked_column(
     """A parameter's values, from one value, one per node or a distribution."""
     parameter = model.parameters.get(name)
     if parameter and not parameter.is_object and is_distribution(value):
+        if parameter.is_table:
+            raise InputError(
+                f"{name} is a list of numbers, so it cannot be drawn from a distribution",
+                remedy="Give one list, or one for each node.",
+                key=name,
+            )
         try:
             value = Distribution.parse(value).sample(stream(), count)
         except InputError as error:
@@ -102,8 +108,12 @@ def merged(model: Model, parts: Sequence[tuple[Indices, Mapping[str, Column]]]) 
 def require_parameters(model: Model, given: Mapping[str, Any]) -> None:
     """Refuse a declaration that leaves out a parameter without a default."""
     for name, parameter in model.parameters.items():
-        if parameter.default is None and name not in given and not parameter.is_object:
-            raise InputError(f"{quoted(model.name)} needs a value for {name}", key="model")
+        if parameter.is_required and name not in given:
+            raise InputError(
+                f"{quoted(model.name)} needs a value for {name}",
+                remedy="Give it one, since it has no default.",
+                key="model",
+            )
 
 
 @dataclass(frozen=True, eq=False)

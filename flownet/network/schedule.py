@@ -16,10 +16,12 @@ UPDATES = ("synchronous", "sequential", "random")
 _MOST_NAMED = 12
 
 
-class CycleError(InputError):
-    """Zero-delay edges form a cycle. ``cycle`` lists its nodes' names."""
+class InstantEdgeError(InputError):
+    """An edge cannot have delay 0. ``ends`` names its source and target."""
 
-    cycle: Sequence[str] = ()
+    def __init__(self, cause: str, *, remedy: str = "", ends: tuple[str, str] = ("", "")) -> None:
+        super().__init__(cause, remedy=remedy, key="delay")
+        self.ends = ends
 
 
 def edge_lags(
@@ -73,15 +75,15 @@ def _refuse_instant_edges(
 ) -> None:
     for edge in np.flatnonzero((edges.delay == 0) & ~is_input[edges.source])[:1]:
         source, target = names[edges.source[edge]], names[edges.target[edge]]
-        raise InputError(
+        raise InstantEdgeError(
             f"the edge {quoted(source)} → {quoted(target)} has delay 0, "
             f"which neurons cannot have under update: {update}",
             remedy="Give it delay 1: that carries the new output once its source has had its turn.",
-            key="update",
+            ends=(source, target),
         )
 
 
-def _cycle_error(source: Ints, target: Ints, names: Sequence[str]) -> CycleError:
+def _cycle_error(source: Ints, target: Ints, names: Sequence[str]) -> InstantEdgeError:
     """Every node left over waits for another one, so walking backwards must meet a cycle."""
     waits_for = dict(zip(target.tolist(), source.tolist(), strict=True))
     seen: dict[int, int] = {}
@@ -93,10 +95,8 @@ def _cycle_error(source: Ints, target: Ints, names: Sequence[str]) -> CycleError
     first = members.index(min(members))
     cycle = [names[k] for k in members[first:] + members[:first]]
     shown = [quoted(name) for name in cycle[:_MOST_NAMED]] + ["…"] * (len(cycle) > _MOST_NAMED)
-    error = CycleError(
+    return InstantEdgeError(
         f"edges with delay 0 form a cycle: {' → '.join([*shown, shown[0]])}",
         remedy="Give one of these edges a delay of 1 or more.",
-        key="delay",
+        ends=(cycle[-1], cycle[0]),
     )
-    error.cycle = cycle
-    return error

@@ -28,6 +28,7 @@ Numbers: TypeAlias = float | NDArray[np.float64]
 _CONSTANTS = {"pi": math.pi, "e": math.e, "true": 1.0, "false": 0.0}
 _NOT_FINITE = frozenset({"nan", "inf", "infinity"})
 _TRIGONOMETRIC = ("sin", "cos", "tan", "sinh", "cosh", "tanh")
+_TYPESET_MINUS = "\N{MINUS SIGN}"  # as pasted from a paper
 _WORD = re.compile(r"\b[^\W\d]\w*")
 _SYNTAX = (ast.Name, ast.UnaryOp, ast.BinOp, ast.Compare, ast.Call)
 
@@ -111,7 +112,7 @@ class Arithmetic:
             return number
         if text not in self._known:
             try:
-                self._known[text] = self._compute(str(text).strip())
+                self._known[text] = self._compute(text.strip().replace(_TYPESET_MINUS, "-"))
             except InputError as error:
                 error.place = place_of(text)
                 raise

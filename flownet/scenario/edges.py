@@ -68,9 +68,11 @@ class EdgeEntries:
         """The line of an entry that may give an edge with delay 0 between two nodes."""
         index = self._builder.names.index
         for entry, _ in self._entries:
-            sources, targets = self._ends(entry)
-            may_be_instant = entry.delay == 0 or isinstance(entry.delay, Distribution)
-            if may_be_instant and index[source] in sources and index[target] in targets:
+            if entry.delay != 0 and not isinstance(entry.delay, Distribution):
+                continue
+            ends = self._ends(entry)
+            ways = (ends, ends[::-1]) if entry.symmetric else (ends,)
+            if any(index[source] in start and index[target] in end for start, end in ways):
                 return str(entry.written.place_of("delay"))
         return ""
 

@@ -33,6 +33,10 @@ class Context:
     folder: Path
 
 
+class FirstFaultError(Exception):
+    """Carries an `InputError` out of pydantic, which would go on to collect every ValueError."""
+
+
 def wrong_shape(node: Node, key: str, wanted: str) -> InputError:
     """The error for a value that is not of the shape that ``key`` takes."""
     if isinstance(node, Text):
@@ -147,7 +151,10 @@ def reading(read: Callable[[Any, str, Context], Any], **options: Any) -> PlainVa
 
     def validate(node: Node, info: ValidationInfo) -> Any:
         assert isinstance(info.context, Context)
-        return read(node, (info.field_name or "").rstrip("_"), info.context)
+        try:
+            return read(node, (info.field_name or "").rstrip("_"), info.context)
+        except InputError as error:
+            raise FirstFaultError(error) from None
 
     return PlainValidator(validate, **options)
 

@@ -22,12 +22,17 @@ def bundled() -> dict[str, Path]:
 def find_scenario(name: str | os.PathLike[str]) -> Path:
     """The file at that path, or else the bundled scenario of that name."""
     path, shipped = Path(name), bundled()
-    if os.path.isfile(path) or path.suffix or os.fspath(name) != path.name:
+    is_like_bundled = path.name in (file.name for file in shipped.values())
+    if (
+        os.path.isfile(path)
+        or (path.suffix and not is_like_bundled)
+        or os.fspath(name) != path.name
+    ):
         return path
     if path.name in shipped:
         return shipped[path.name]
     beside = [file.name for file in Path().glob("*.y*ml")]
     raise InputError(
         f"there is no file or bundled scenario {quoted(path.name)}",
-        remedy=did_you_mean(path.name, [*shipped, *beside]),
+        remedy=did_you_mean(path.stem, [*shipped, *beside]),
     )

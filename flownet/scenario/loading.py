@@ -12,7 +12,7 @@ from flownet.errors import InputError, did_you_mean, quoted
 from flownet.models.parameters import NUMBER
 from flownet.network import Network
 from flownet.network.builder import NetworkBuilder
-from flownet.network.schedule import CycleError
+from flownet.network.schedule import InstantEdgeError
 from flownet.network.seeds import checked_seed
 from flownet.scenario import kinds
 from flownet.scenario.arithmetic import Arithmetic
@@ -60,7 +60,7 @@ def _build(
         description=file.description,
         network=network,
         ticks=file.ticks,
-        trials=file.trials,
+        trials=file.trials if "trials" in root else network.initial.trials or 1,
         params=values,
         as_written=as_written,
         expect=tuple(map(str, expected)) if isinstance(expected, Entries) else (),
@@ -126,11 +126,10 @@ def _network(
         edges.add()
         try:
             return builder.build()
-        except CycleError as error:
-            closing = error.cycle[-1], error.cycle[0]
-            error.place = edges.place_of_instant_edge(*closing)
+        except InstantEdgeError as error:
+            error.place = edges.place_of_instant_edge(*error.ends)
             if graph and not error.place:
-                error.place = graph.place_of_instant_edge(*closing)
+                error.place = graph.place_of_instant_edge(*error.ends)
             raise
 
 

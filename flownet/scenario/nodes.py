@@ -14,7 +14,7 @@ from flownet.models import Flip, Model, find_model
 from flownet.models.parameters import CLAMP, NUMBER, Floats
 from flownet.network.builder import NetworkBuilder
 from flownet.network.names import Indices
-from flownet.scenario.document import blaming, place_of
+from flownet.scenario.document import blaming, place_of, refuse_unknown_keys
 from flownet.scenario.graph import GraphFiles
 from flownet.scenario.kinds import Context
 from flownet.scenario.settings import Settings
@@ -68,6 +68,8 @@ def add_nodes(
     for name, nodes in neurons.items():
         neuron = file.neurons[name]
         if neuron.model is None:
+            if typo := close_match("model", neuron.written):
+                refuse_unknown_keys([typo], ["model"])
             close = close_match(name, from_graph)
             raise InputError(
                 f"{quoted(name)} has no model",

@@ -9,6 +9,8 @@ from typing import TYPE_CHECKING, Any
 
 from flownet.engine.state import Controls, Setup
 from flownet.errors import TooLargeError
+from flownet.limits import MOST_TICKS
+from flownet.models.parameters import whole_number
 from flownet.network import Network
 from flownet.scenario.expect import Checker, Expectation
 from flownet.simulation import Record, Simulation
@@ -80,10 +82,10 @@ class Scenario:
         """Refuse, at its line, an input that is sure to run out of values in so many ticks."""
         from flownet.scenario.document import blaming  # with it comes the YAML parser
 
-        if ticks and not self.events:
+        if ticks is not None and (ticks := whole_number("ticks", ticks, 0, MOST_TICKS)):
             setup = Setup(self.network, self.seed, 1, Controls.of(self.network))
             with blaming(self.written.get("inputs")):
-                Agenda((), self.network).require_data(setup, ticks - 1)
+                Agenda(self.events, self.network).foresee_data(setup, ticks - 1)
 
     def checker(self, simulation: Simulation) -> Checker:
         """A check of ``expect`` against a simulation of this scenario that has not run yet.

@@ -10,7 +10,7 @@ from pydantic.json_schema import SkipJsonSchema
 
 from flownet.errors import InputError, did_you_mean, quoted
 from flownet.scenario.document import Entries, Node, Text, place_of, refuse_unknown_keys
-from flownet.scenario.kinds import Context, wrong_shape
+from flownet.scenario.kinds import Context, FirstFaultError, wrong_shape
 
 if TYPE_CHECKING:
     from pydantic_core import ErrorDetails
@@ -35,6 +35,8 @@ class Section(BaseModel):
         """Check ``node``, raising `InputError` for its first fault."""
         try:
             return cls.model_validate(node, context=context)
+        except FirstFaultError as fault:
+            raise fault.args[0] from None
         except ValidationError as invalid:
             raise _in_our_words(invalid.errors(include_url=False)[0]) from None
 
@@ -49,6 +51,13 @@ class Section(BaseModel):
         }
 
     @model_validator(mode="before")
+    @classmethod
+    def _validate_keys(cls, node: Node) -> dict[str, Any]:
+        try:
+            return cls._known_keys(node)
+        except InputError as error:
+            raise FirstFaultError(error) from None
+
     @classmethod
     def _known_keys(cls, node: Node) -> dict[str, Any]:
         if not isinstance(node, Entries):
@@ -67,8 +76,6 @@ class Section(BaseModel):
 
 def _in_our_words(error: ErrorDetails) -> InputError:
     details, found = error.get("ctx", {}), error["input"]
-    if isinstance(own := details.get("error"), InputError):
-        return own
     key = str(error["loc"][-1])
     if error["type"] == "missing":
         return InputError(

@@ -101,7 +101,8 @@ class Settings:
                 return None
             return self._per_member(node, key)
         value = parameter_value(node, key, parameter, self._context)
-        return self._sample(value, "parameter", key) if isinstance(value, Distribution) else value
+        is_drawn = isinstance(value, Distribution) and not parameter.is_table
+        return self._sample(value, "parameter", key) if is_drawn else value
 
     def _per_member(self, node: Node, key: str) -> Any:
         if isinstance(node, Text) and not node.is_null:
@@ -188,5 +189,5 @@ def _plain(node: Node) -> Any:
     if isinstance(node, Items):
         return [_plain(item) for item in node]
     if (number := decimal(node)) is not None:
-        return number
+        return int(node) if node.lstrip("+-").isdecimal() else number
     return None if node.is_null else {"true": True, "false": False}.get(node, str(node))

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterable, Iterator
+from collections.abc import Container, Iterable, Iterator
 
 from flownet.engine.state import Setup
 from flownet.errors import InputError, quoted
@@ -11,6 +11,7 @@ from flownet.limits import MOST_TICKS
 from flownet.models import signals
 from flownet.models.parameters import whole_number
 from flownet.network import Network
+from flownet.network.nodes import Population
 from flownet.simulation.interventions import Intervention
 
 Event = tuple[int, Intervention]
@@ -23,18 +24,8 @@ class Agenda:
         checked = ((whole_number("at", at, 0, MOST_TICKS), change) for at, change in events)
         self._events = sorted(checked, key=lambda event: event[0])
         self.done = 0
-        self._data_ends = sorted(
-            (len(values), int(node))
-            for population in network.populations
-            if population.model is signals.SERIES
-            for node, values, after in zip(
-                population.nodes,
-                population.columns["values"],
-                population.columns["after"],
-                strict=True,
-            )
-            if after == signals.ERROR
-        )
+        self._series = _series_of(network)
+        self._data_ends = _data_ends(self._series)
 
     @property
     def has_events(self) -> bool:
@@ -61,7 +52,17 @@ class Agenda:
 
     def require_data(self, setup: Setup, tick: int) -> None:
         """Refuse to go as far as a tick for which an input has no value."""
-        length, node = self._first_to_end(setup)
+        self._refuse_beyond(setup, tick, *self._first_to_end(setup))
+
+    def foresee_data(self, setup: Setup, tick: int) -> None:
+        """The same ahead of time, so for the inputs that no event up to that tick acts on."""
+        if tick >= self._first_to_end(setup)[0]:
+            coming = (change for at, change in self.coming(self.done) if at <= tick)
+            steered = {node for change in coming for node in change.nodes.tolist()}
+            self._refuse_beyond(setup, tick, *self._first_to_end(setup, steered))
+
+    @staticmethod
+    def _refuse_beyond(setup: Setup, tick: int, length: int, node: int) -> None:
         if tick >= length:
             name = setup.network.names[node]
             raise InputError(
@@ -70,10 +71,26 @@ class Agenda:
                 key=name,
             )
 
-    def _first_to_end(self, setup: Setup) -> tuple[int, int]:
+    def _first_to_end(self, setup: Setup, but: Container[int] = ()) -> tuple[int, int]:
+        if self._series is not (series := _series_of(setup.network)):  # after `set` or `restore`
+            self._series, self._data_ends = series, _data_ends(series)
         controls = setup.controls
         for length, node in self._data_ends:
             is_set = not (math.isnan(controls.clamp[node]) and math.isnan(controls.held[node]))
-            if not is_set and controls.fed[node] < 0:
+            if not is_set and controls.fed[node] < 0 and node not in but:
                 return length, node
         return MOST_TICKS, -1
+
+
+def _series_of(network: Network) -> Population | None:
+    return next((p for p in network.populations if p.model is signals.SERIES), None)
+
+
+def _data_ends(series: Population | None) -> list[tuple[int, int]]:
+    """The length and node of each series that must not be outrun, shortest first."""
+    if series is None:
+        return []
+    each = zip(
+        series.nodes.tolist(), series.columns["values"], series.columns["after"], strict=True
+    )
+    return sorted((len(values), node) for node, values, after in each if after == signals.ERROR)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Generator, Hashable, Iterator
-from functools import cached_property
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -13,7 +13,8 @@ import simpy
 from flownet.engine.failure import run_error
 from flownet.engine.interface import Engine
 from flownet.engine.state import Setup
-from flownet.errors import quoted
+from flownet.errors import InputError, quoted
+from flownet.models.parameters import as_numbers
 from flownet.network import seeds
 
 
@@ -32,6 +33,21 @@ class Neuron:
         Those of its latest turn, whether or not it was waiting for it.
     """
 
+    # So that assigning to a misspelt ``output`` is an error.
+    __slots__ = (
+        "_failure",
+        "_next_input",
+        "_rng",
+        "_seed",
+        "env",
+        "name",
+        "net_input",
+        "node",
+        "output",
+        "tick",
+        "trial",
+    )
+
     def __init__(
         self, env: simpy.Environment, node: Hashable, trial: int, seed: int, output: float
     ) -> None:
@@ -39,6 +55,7 @@ class Neuron:
         self.output = output
         self.net_input, self.tick = 0.0, -1
         self._seed = seed
+        self._rng: np.random.Generator | None = None
         self._next_input: simpy.Event | None = None
         self._failure: BaseException | None = None
 
@@ -50,14 +67,26 @@ class Neuron:
         self._next_input = self._next_input or self.env.event()
         return self._next_input
 
-    @cached_property
+    @property
     def rng(self) -> np.random.Generator:
         """Random numbers that depend only on the seed, the trial and this neuron's name."""
-        return seeds.stream(self._seed, "process", self.name, self.trial)
+        self._rng = self._rng or seeds.stream(self._seed, "process", self.name, self.trial)
+        return self._rng
 
     def _live(self, behaviour: Generator[Any, Any, Any]) -> Generator[Any, Any, None]:
         try:
-            yield from behaviour
+            event = next(behaviour)
+            while isinstance(event, simpy.Event) and event.env is self.env:
+                try:
+                    value = yield event
+                except Exception as thrown:
+                    event = behaviour.throw(thrown)
+                else:
+                    event = behaviour.send(value)
+            # SimPy would end the whole run here, without naming the neuron.
+            raise TypeError(f"it yielded {quoted(event)}, which is no event of neuron.env")
+        except StopIteration:
+            return
         except Exception as error:  # raised at its turn, where the tick is known
             self._failure = error
         except KeyboardInterrupt as interrupt:
@@ -66,12 +95,16 @@ class Neuron:
 
 
 class Generators:
-    """Starts every generator neuron, and answers an engine's questions to them."""
+    """Every generator neuron, and their answers to an engine's questions.
+
+    They start with the next tick, unless `start` is called sooner.
+    """
 
     def __init__(self, env: simpy.Environment, setup: Setup, outputs: Any) -> None:
         self._setup = setup
         self._neurons: dict[tuple[int, int], Neuron] = {}
         self._behaviours = []
+        self._is_started = False
         network = setup.network
         for population in (p for p in network.populations if p.model.is_process):
             model, columns = population.model, population.columns
@@ -80,10 +113,18 @@ class Generators:
                 neuron = Neuron(
                     env, network.nodes[node], trial, setup.seed, outputs.item(trial, node)
                 )
-                values = (columns[name].item(place) for name in model.arguments)
+                values = (
+                    model.parameters[name].received(columns[name].item(place))
+                    for name in model.arguments
+                )
                 self._behaviours.append(model.rule(neuron, *values))
                 self._neurons[trial, node] = neuron
-                env.process(neuron._live(self._behaviours[-1]))
+
+    def start(self) -> None:
+        """Make each generator a process."""
+        self._is_started = True
+        for neuron, behaviour in zip(self._neurons.values(), self._behaviours, strict=True):
+            neuron.env.process(neuron._live(behaviour))
 
     def stop(self) -> None:
         """End every generator."""
@@ -92,6 +133,9 @@ class Generators:
 
     def tick(self, engine: Engine) -> Iterator[None]:
         """Compute one tick. After each step of this, ordinary SimPy events must get to run."""
+        if not self._is_started:
+            self.start()
+            yield
         tick, conversation = engine.tick, engine.converse()
         question = next(conversation, None)
         while question is not None:
@@ -113,7 +157,10 @@ class Generators:
         if neuron._failure is not None:
             cause = f"its generator raised {neuron._failure!r}"
             raise run_error(self._setup, node, tick, neuron.trial, cause, "") from neuron._failure
-        if not isinstance(neuron.output, int | float | np.number | np.bool_):
-            cause = f"its generator set the output {quoted(neuron.output)}"
-            raise run_error(self._setup, node, tick, neuron.trial, cause, "Assign a number.")
-        return float(neuron.output)
+        if type(neuron.output) is float:
+            return neuron.output
+        with suppress(InputError):
+            if not (output := as_numbers(neuron.output, "output")).ndim:
+                return float(output)
+        cause = f"its generator set the output {quoted(neuron.output)}"
+        raise run_error(self._setup, node, tick, neuron.trial, cause, "Assign one real number.")

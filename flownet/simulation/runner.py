@@ -175,8 +175,8 @@ class Runner:
 
     def require_data(self, stop: int) -> None:
         """Refuse now a run up to ``stop`` for which an input is sure to lack values."""
-        if stop > self.engine.tick and not self.agenda.has_events and self.compute is None:
-            self.agenda.require_data(self.setup, stop - 1)
+        if stop > self.engine.tick and self.compute is None:
+            self.agenda.foresee_data(self.setup, stop - 1)
 
     def record_until(self, stop: int, progress: Callable[[int], object] | None = None) -> None:
         """Start a new trace, and compute up to ``stop``. Ctrl-C waits for a tick to end."""

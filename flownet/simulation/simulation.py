@@ -13,7 +13,7 @@ import numpy as np
 import simpy
 
 from flownet.engine.state import Controls, Setup, State
-from flownet.errors import InputError, quoted
+from flownet.errors import FlownetError, InputError, RunError, quoted
 from flownet.limits import MOST_TICKS, MOST_TRIALS, require_memory
 from flownet.models.parameters import NUMBER, whole_number
 from flownet.network import Network, seeds
@@ -30,6 +30,8 @@ if TYPE_CHECKING:
     import networkx as nx
 
 __all__ = ["Simulation", "Snapshot"]
+
+_PADDING = 8  # nodes with which the compiled engine fills up a row: most of a tiny network's
 
 
 class Simulation:
@@ -137,6 +139,9 @@ class Simulation:
         outputs = outputs[:, self.network.select(choice) if node is None else node]
         return outputs[0] if self.trials == 1 else outputs
 
+    def __contains__(self, node: object) -> bool:
+        return str(node) in self._index
+
     def run(
         self,
         ticks: int,
@@ -227,8 +232,11 @@ class Simulation:
     def restore(self, snapshot: Snapshot) -> None:
         """Go back to a snapshot of this network. A SimPy clock is not turned back."""
         is_snapshot = isinstance(snapshot, Snapshot)
-        if not is_snapshot or snapshot.network.edges is not self.network.edges:
-            raise InputError("restore needs a snapshot of a simulation of this same Network")
+        if not is_snapshot or not snapshot.network.is_wired_like(self.network):
+            raise InputError(
+                "restore needs a snapshot of a simulation of this same Network",
+                remedy="Its nodes, models, edges and update must be the same.",
+            )
         if (trials := len(snapshot.state.history)) != self.trials:
             raise InputError(f"the snapshot has {trials} trials, and the simulation {self.trials}")
         self._runner.restore(snapshot)
@@ -240,7 +248,8 @@ class Simulation:
         self._runner.restore(self._runner.origin)
         if self._runner.generators:
             self._runner.generators.stop()
-            self._start_generators(self.env)
+            # They start at the time of tick 0, as they first did, which may not have come yet.
+            self._renew_generators(self.env)
 
     def next_tick(self) -> simpy.Event:
         """An event just after the next tick. Its value is that tick."""
@@ -278,11 +287,13 @@ class Simulation:
         self._clock = Clock(env, self.dt, self._runner.tick)
         self._runner.compute = self._step_until
         if self._has_generators:
-            self._start_generators(env)
+            self._renew_generators(env).start()
         return self._clock
 
-    def _start_generators(self, env: simpy.Environment) -> None:
-        self._runner.generators = Generators(env, self._setup, self._runner.engine.outputs())
+    def _renew_generators(self, env: simpy.Environment) -> Generators:
+        generators = Generators(env, self._setup, self._runner.engine.outputs())
+        self._runner.generators = generators
+        return generators
 
     def _plan(self, ticks: int) -> int:
         """Check a run's length, choose its engine, and give the tick at which it stops."""
@@ -302,10 +313,20 @@ class Simulation:
         runner, env = self._runner, self.env
         engine = runner.engine
         start, started = engine.tick, time.perf_counter()
-        while engine.tick < stop and not (interrupts and runner.is_between_ticks):
-            env.step()
-        while engine.tick == stop > start and env.peek() == env.now:  # those who waited for it
-            env.step()
+        try:
+            while engine.tick < stop and not (interrupts and runner.is_between_ticks):
+                env.step()
+            while engine.tick == stop > start and env.peek() == env.now:  # those who waited for it
+                env.step()
+        except Exception as raised:
+            if isinstance(raised, FlownetError) or not self._has_generators:
+                raise
+            error = RunError(
+                f"before tick {engine.tick}, a SimPy process raised {raised!r}",
+                remedy="Look at the processes that the generator neurons start.",
+            )
+            error.tick, error.trace = engine.tick, self.trace
+            raise error from raised
         runner.pace(engine.tick - start, time.perf_counter() - started)
 
 
@@ -320,10 +341,11 @@ def _checked_trials(trials: int | None, network: Network) -> int:
         )
     # The compiled engine keeps the past twice over, and a copy to go back to.
     rows = 4 * (network.edges.depth + 1) + 3 * max(len(p.model.state) for p in network.populations)
+    nodes = "1 node" if network.size == 1 else f"{network.size:,} nodes"
     require_memory(
-        8.0 * trials * network.size * rows,
+        8.0 * trials * (network.size + _PADDING) * rows,
         ("" if trials == 1 else f"{trials:,} trials of ")
-        + f"{network.size:,} nodes with delays up to {network.edges.depth:,}",
+        + f"{nodes} with delays up to {network.edges.depth:,}",
         "Use fewer trials or nodes, or shorten the longest delay.",
     )
     return trials

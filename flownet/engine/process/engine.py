@@ -20,6 +20,7 @@ from flownet.network.names import Indices
 
 _BYTES_PER_NODE = 3000
 _BYTES_PER_EDGE = 300
+_BYTES_PER_PAST_TICK = 400
 
 
 class _Finished(NamedTuple):
@@ -37,7 +38,8 @@ class ProcessEngine:
 
     def __init__(self, setup: Setup, state: State) -> None:
         network = setup.network
-        each = network.size * (_BYTES_PER_NODE + 40 * network.edges.depth)
+        past = network.edges.depth * (_BYTES_PER_PAST_TICK + 40 * network.size)
+        each = network.size * _BYTES_PER_NODE + past
         require_memory(
             setup.trials * (each + len(network.edges) * _BYTES_PER_EDGE),
             "the process engine",
