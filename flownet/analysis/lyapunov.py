@@ -255,6 +255,8 @@ class _Tangents:
             else:
                 is_alive = np.isfinite(growth)[:, None, None]
                 self._changes = self._orthonormal(np.where(is_alive, changes, self._draw()))[0]
+                if not alive.size:  # halving the rest keeps a feedforward network's transient short
+                    self.tick = min(stop, (self.tick + self._measured.start) // 2)
             self._stride = (
                 max(1, min(2 * self._stride, int(0.5 * ticks / (strain + 1e-9)))) if is_whole else 1
             )
