@@ -72,6 +72,13 @@ def test_fishers_irises_are_as_far_apart_as_scipy_finds(cli, reference):
     assert distance.squareform(np.array(found)) == pytest.approx(expected)
 
 
+@pytest.mark.parametrize("command", ["similarity", "recurrence"])
+def test_trials_that_are_left_out_are_mentioned(cli, command):
+    file = write(BLINK + "trials: 3")
+    assert "first of several trials" in cli(command, file).out
+    assert cli(command, file, "--trial", 2, "--json").json["note"] == ""
+
+
 def test_recurrence_gives_rows_of_digits(cli):
     found = cli("recurrence", write(BLINK), "--ticks", 4, "--json").json
     assert (found["matrix"], found["return_time"]) == (["1010", "0101"] * 2, 2)

@@ -10,6 +10,7 @@ import numpy as np
 
 from flownet.analysis.conditions import Progress, no_progress
 from flownet.analysis.covariance import whitening
+from flownet.analysis.outputs import trial_note
 from flownet.analysis.patterns import Patterns
 from flownet.analysis.results import Result
 from flownet.errors import InputError, TooLargeError, did_you_mean, quoted
@@ -142,6 +143,7 @@ def similarity(
     _require_few(len(rows.values), len(columns.values))
     with np.errstate(all="ignore"):  # a reciprocal may be infinite, and a cosine undefined
         values, note = _measured(measure, rows.values, columns.values, samples, names, progress)
+    note = " ".join(filter(None, [note, reading, trial_note(patterns, others)]))
     return Similarity(
         measure,
         values,
@@ -150,7 +152,7 @@ def similarity(
         rows.kind,
         columns.kind,
         names,
-        note or reading,
+        note,
     )
 
 

@@ -24,6 +24,12 @@ def require_ticks(trace: object, analysis: str) -> range:
     return trace.tick_range
 
 
+def trial_note(*given: object) -> str:
+    """Says so if `states_at` leaves out trials of any trace among these."""
+    has_more = any(isinstance(trace, Trace) and trace.trials > 1 for trace in given)
+    return "Only the first of several trials was compared." * has_more
+
+
 def states_at(trace: Trace, places: Ints, progress: Progress = no_progress) -> Floats:
     """The first trial's outputs as ``[tick, node]``, at rising places among the recorded ticks."""
     if not trace.names:

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from flownet.analysis.conditions import Progress, no_progress
 from flownet.analysis.likeness import distances
-from flownet.analysis.outputs import require_ticks, states_at
+from flownet.analysis.outputs import require_ticks, states_at, trial_note
 from flownet.analysis.results import Result
 from flownet.analysis.stages import share_between
 from flownet.errors import InputError
@@ -38,6 +38,7 @@ class Recurrence(Result):
     recorded: range
     distances: Floats
     radius: float
+    note: str = ""
 
     @property
     def is_exact(self) -> bool:
@@ -76,6 +77,7 @@ class Recurrence(Result):
             f"radius: {self.radius:.6g}, where the largest distance is {self.distances.max():.6g}",
             f"pairs within it: {self.rate:.2%}",
             *(f"commonest return time: {ticks:,}" for ticks in [self.return_time] if ticks),
+            *[self.note] * bool(self.note),
         ]
 
 
@@ -125,4 +127,5 @@ def recurrence(
     if rate is not None:
         radius = np.quantile(apart[np.tri(count, k=-1, dtype=bool)], rate, method="inverted_cdf")
     radius = _DEFAULT_REACH * apart.max() if radius is None else radius
-    return Recurrence(recorded.start + places * recorded.step, recorded, apart, float(radius))
+    ticks = recorded.start + places * recorded.step
+    return Recurrence(ticks, recorded, apart, float(radius), trial_note(trace))

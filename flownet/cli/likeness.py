@@ -121,6 +121,7 @@ def recurrence(
                 "radius": found.radius,
                 "rate": found.rate,
                 "return_time": found.return_time,
+                "note": found.note,
                 "matrix": [
                     (row + ord("0")).astype("u1").tobytes().decode() for row in found.matrix
                 ],

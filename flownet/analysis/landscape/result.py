@@ -159,7 +159,7 @@ class Attractors(Result):
         size = f"{states:,}" if states < 10**13 else f"about 10^{math.log10(states):.0f}"
         scope = "" if self.complete else " (there may be more)"
         method = self.method.replace("sat", "SAT")
-        return f"{count}{scope}, exact, by {method} search of {size} states"
+        return f"{count}{scope}, exact, by {method} search of {size} state{'s' * (states != 1)}"
 
     def lines(self) -> list[str]:
         lines = [self.headline()]

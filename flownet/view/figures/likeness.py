@@ -59,7 +59,7 @@ def draw_recurrence(ax: Axes, result: Recurrence) -> list[str]:
         axis.set_major_locator(MaxNLocator(4, steps=[1, 2, 5, 10], integer=True))
     ax.yaxis.set_major_formatter("{x:,.0f}")
     near = f"Dark: the {result.rate:.2%} of pairs that are within {result.radius:.3g}."
-    return [f"{result.lines()[0]}.", near]
+    return [f"{result.lines()[0]}.", near, *[result.note] * bool(result.note)]
 
 
 def _label(axis: Axis, labels: Sequence[Any], kind: str) -> None:
