@@ -138,3 +138,17 @@ def test_the_connectome_runs_at_a_given_radius(tmp_path, reference, engine):
     assert edges.weight.sum() == pytest.approx(39702 * 1.2 / 182.9272)
     assert spectral_radius(edges.source, edges.target, edges.weight) == pytest.approx(1.2)
     assert trace.output[0] == pytest.approx(np.tanh(weights(trace.network) @ trace.initial))
+
+
+def test_an_input_keeps_what_the_node_table_gives_it(tmp_path):
+    tables = {"edges": PAIR + "c,b\n", "nodes": "name,initial,clamp\na,5,\nc,6,2\n"}
+    network = load(tmp_path, "nodes: nodes.csv", "inputs: {a: [], c: {initial: 7}}", **tables)
+    assert network.initial.values.tolist() == [5, 7, 0]
+    assert flownet.run(network, 1).final.tolist() == [0, 2, 1]
+
+
+def test_a_row_in_another_letter_case_is_no_new_node(tmp_path):
+    with pytest.raises(flownet.InputError, match=r"nodes\.csv:2: 'A' has no edges, whereas 'a'"):
+        load(tmp_path, "nodes: nodes.csv", edges=PAIR, nodes="name,bias\nA,1\n")
+    both = load(tmp_path, "nodes: nodes.csv", edges=PAIR, nodes="name,bias\nA,1\na,2\n")
+    assert both.names == ("A", "a", "b")

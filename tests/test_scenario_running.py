@@ -123,3 +123,14 @@ def test_only_an_event_on_a_short_input_may_save_it(tmp_path):
     with pytest.raises(flownet.InputError, match=r"s\.yaml:1: the input 'x' has 2 values"):
         flownet.run(write(tmp_path, text % "y", x="x\n1\n2\n"), 3)
     assert flownet.run(write(tmp_path, text % "x"), 3)["x"].tolist() == [1, 5, 5]
+
+
+def test_setting_a_distribution_again_draws_again(tmp_path):
+    events = ", ".join(f"{{at: {at}, set: {{a: {{bias: {{normal: [0, 1]}}}}}}}}" for at in (0, 1))
+    scenario = flownet.load(write(tmp_path, f"neurons: {{a: linear}}\nevents: [{events}]"), seed=1)
+    first, second = flownet.run(scenario, 2)["a"]
+    assert first != second
+    sim = flownet.Simulation(scenario.network)
+    for drawn in (first, second):
+        sim.set("a", bias={"normal": [0, 1]})
+        assert sim.run(1)["a"].tolist() == [drawn]

@@ -221,9 +221,12 @@ class Network:
         return values
 
     def check_parameters(
-        self, nodes: Indices, parameters: Mapping[str, Any]
+        self, nodes: Indices, parameters: Mapping[str, Any], tick: int = 0
     ) -> list[tuple[int, Indices, dict[str, Any]]]:
-        """New values for `with_parameters`: a population, places in it, and checked columns."""
+        """New values for `with_parameters`: a population, places in it, and checked columns.
+
+        A distribution gives other draws at each ``tick``.
+        """
         changes = []
         for name in parameters.keys() & {"model", "initial", "clamp", "signal"}:
             raise InputError(
@@ -245,7 +248,8 @@ class Network:
                     )
                 if is_sequence(value) and not chosen.all() and len(value) == len(nodes):
                     value = [value[k] for k in np.flatnonzero(chosen)]
-                stream = partial(seeds.stream, self.seed, "set", self.names[nodes[chosen][0]], name)
+                first = self.names[nodes[chosen][0]]
+                stream = partial(seeds.stream, self.seed, "set", first, name, tick)
                 columns[name] = checked_column(model, name, value, int(chosen.sum()), stream)
             changes.append((number, np.searchsorted(population.nodes, nodes[chosen]), columns))
         return changes

@@ -59,4 +59,4 @@ def _action(
             str(key): parameter_value(node, key, find_parameter(key, models), context)
             for key, node in written.items()
         }
-        return interventions.change(network, str(choice), values)
+        return interventions.change(network, str(choice), values, event.at)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -48,6 +48,7 @@ class GraphFiles:
                 )
         with blaming(section.written, "nodes"):
             rows = read_node_table(section.nodes) if section.nodes else {}
+        _refuse_other_case(rows, edges.names)
         return GraphFiles(section, edges, rows)
 
     @property
@@ -80,3 +81,16 @@ class GraphFiles:
         found = (names[self.edges.source] == source) & (names[self.edges.target] == target)
         lines = self.edges.lines[found & (self.edges.delay == 0)]
         return f"{self.section.file}:{lines[0]}" if lines.size else ""
+
+
+def _refuse_other_case(rows: Mapping[str, NodeRow], wired: Sequence[str]) -> None:
+    """A row for CDC20 would make a lone node, and leave the wired Cdc20 without its values."""
+    unlisted = {name.casefold(): name for name in wired if name not in rows}
+    known = set(wired)
+    for name, row in rows.items():
+        if name not in known and (meant := unlisted.get(name.casefold())):
+            raise InputError(
+                f"{quoted(name)} has no edges, whereas {quoted(meant)} has edges and no row",
+                remedy="Spell them alike or, if they are two nodes, give each a row.",
+                place=row.place,
+            )

@@ -22,6 +22,7 @@ from flownet.scenario.spec import Neurons, Nodes, ScenarioFile
 
 _BYTES_PER_NODE = 300  # mostly its name, and the index of names
 _BYTES_PER_VALUE = 8
+_UNLISTED = NodeRow({}, "")
 
 
 def declared_sizes(file: ScenarioFile) -> dict[str, int]:
@@ -62,7 +63,9 @@ def add_nodes(
     for name, nodes in inputs.items():
         entry = file.inputs[name]
         with blaming(entry.written):
-            assigner.assign(nodes, "input", assigner.settings(entry, name, nodes).of_inputs())
+            values = assigner.settings(entry, name, nodes).of_inputs()
+            listed = _listed_for_inputs(graph, builder, nodes) if graph else {}
+            assigner.assign(nodes, "input", listed | values)
     if graph:
         _assign_graph(assigner, graph, from_graph, file.neurons)
     for name, nodes in neurons.items():
@@ -105,6 +108,18 @@ def _declare(
             members = [str(name)] if size is None else [f"{name}.{k}" for k in range(size)]
             declared[name] = builder.declare(members)
     return declared
+
+
+def _listed_for_inputs(
+    graph: GraphFiles, builder: NetworkBuilder, nodes: Indices
+) -> dict[str, Any]:
+    """What the node table says of inputs, as far as an input can take it."""
+    rows = [graph.rows.get(builder.names.names[node], _UNLISTED).values for node in nodes.tolist()]
+    return {
+        key: [row.get(key, default) for row in rows]
+        for key, default in (("initial", 0.0), ("clamp", np.nan))
+        if any(key in row for row in rows)
+    }
 
 
 def _forced_outputs(builder: NetworkBuilder, clamp: Mapping[Any, Any]) -> Floats | None:
@@ -152,8 +167,7 @@ def _assign_graph(
     if not names:
         return
     nodes = assigner.builder.names.index[names[0]] + np.arange(len(names))
-    unlisted = NodeRow({}, "")
-    rows = [graph.rows.get(name, unlisted) for name in names]
+    rows = [graph.rows.get(name, _UNLISTED) for name in names]
     models = [
         _model_of(name, graph, row, overrides.get(name))
         for name, row in zip(names, rows, strict=True)

@@ -77,10 +77,12 @@ def feed(network: Network, choice: Any, source: Any) -> Intervention:
     return Intervention("feed", nodes, np.broadcast_to(sources, len(nodes)))
 
 
-def change(network: Network, choice: Any, parameters: Mapping[str, Any]) -> Intervention:
+def change(
+    network: Network, choice: Any, parameters: Mapping[str, Any], tick: int = 0
+) -> Intervention:
     """Give the chosen nodes other parameters: one value, one per node or a distribution."""
     nodes = network.select(choice)
-    return Intervention("set", nodes, network.check_parameters(nodes, parameters))
+    return Intervention("set", nodes, network.check_parameters(nodes, parameters, tick))
 
 
 def _inputs(network: Network, choice: Any, action: str) -> Indices:
@@ -124,6 +126,6 @@ def read(entry: Mapping[str, Any], network: Network) -> Intervention:
     if kind == "feed":  # a choice of nodes would drop repeated sources
         sources = np.array([network.index[network.names[node]] for node in values], np.intp)
         return Intervention(kind, _inputs(network, names, kind), sources.reshape(len(names)))
-    return {"clamp": clamp, "hold": hold, "pulse": pulse, "set": change}[kind](
-        network, names, values
-    )
+    if kind == "set":
+        return change(network, names, values)
+    return {"clamp": clamp, "hold": hold, "pulse": pulse}[kind](network, names, values)

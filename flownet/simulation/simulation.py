@@ -218,7 +218,7 @@ class Simulation:
 
     def set(self, name: Any, /, **parameters: Any) -> None:
         """Change parameters from the next tick on: one value, one per node or a distribution."""
-        self._runner.intervene(interventions.change(self.network, name, parameters))
+        self._runner.intervene(interventions.change(self.network, name, parameters, self.tick))
 
     def snapshot(self) -> Snapshot:
         """The present moment, for `restore`."""
