@@ -134,6 +134,10 @@ class Table:
 def read_bytes(path: Path, *, memory_per_byte: float, most: float = math.inf) -> bytes:
     """The content of an ordinary file that is small enough to be read and parsed."""
     try:
+        if path.is_dir():
+            is_trace = path.suffix.lower() == ".zarr"
+            remedy = "'flownet show' and 'flownet resume' take a trace." if is_trace else ""
+            raise InputError(f"{path} is a folder, not a file", remedy=remedy)
         if not path.is_file():
             beside = [entry.name for entry in path.parent.glob(f"*{path.suffix}")]
             raise InputError(

@@ -195,3 +195,9 @@ def test_schema_prints_the_json_schema(cli):
 
 def test_version(cli):
     assert cli("--version") == (0, f"flownet {version('flownet-sim')}\n", "")
+
+
+def test_a_trace_or_a_table_in_place_of_a_scenario_is_named(cli):
+    cli("run", "xor", "-o", "run.zarr")
+    assert_refused(cli("run", "run.zarr"), "is a folder", "flownet show")
+    assert_refused(cli("run", write("source,target", "wiring.csv")), "is a table", "graph:")

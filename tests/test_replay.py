@@ -57,13 +57,14 @@ def test_a_replay_computed_as_it_is_read_is_the_same(cli, small_pieces, start, e
     assert flownet.diff(flownet.resume("again.zarr", 60), stored.replay(record)).same
 
 
-def test_nodes_that_were_not_recorded_are_shown_in_flat_memory(cli, monkeypatch):
+@pytest.mark.parametrize("argument", ["run.zarr", "scenario.yaml"])
+def test_nodes_that_were_not_recorded_are_shown_in_flat_memory(cli, monkeypatch, argument):
     scenario = "{seed: 1, ticks: 40000, record: [], neurons: {y: {model: linear, size: 500}}}"
     flownet.run(write(scenario), to="run.zarr")
     monkeypatch.setattr(recomputed, "_PIECE_BYTES", 2**22)
     monkeypatch.setattr(trace_module, "_PIECE_VALUES", 2**19)
     tracemalloc.start()
-    shown = cli("show", "run.zarr", "--nodes", "y")
+    shown = cli("show", argument, "--nodes", "y")
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert "ticks 0 to 39,999" in shown.out

@@ -15,9 +15,11 @@ from flownet.cli.choosing import Choice
 from flownet.cli.following import working
 from flownet.cli.plugins import load_plugins
 from flownet.errors import InputError, RunError
+from flownet.limits import MOST_TICKS
 from flownet.network.nodes import generator_nodes
 from flownet.scenario import Scenario, bundled
-from flownet.simulation import Record, Trace
+from flownet.simulation import Record, Trace, recomputed
+from flownet.store.record import Selection
 from flownet.view.text import counted
 
 HELP = "A stored .zarr trace, or a scenario, which is then run."
@@ -118,14 +120,20 @@ def _open(path: str, choice: Choice) -> Source:
 def _run(argument: str, scenario: Scenario, choice: Choice) -> Source:
     ticks = options.ticks_to_run(scenario, choice.stop, argument)
     trials = max(scenario.trials, 1 + (choice.trial or 0))
-    simulation, failure = scenario.simulation(trials=trials, record=_record(scenario, choice)), None
+    record, network = _record(scenario, choice), scenario.network
+    # A large record is replayed as it is read. One tick of it makes the run keep checkpoints.
+    is_large = recomputed.is_large(Selection(record, network), range(ticks), trials)
+    is_replayed = is_large and not len(generator_nodes(network.populations))
+    kept = replace(record, every=MOST_TICKS) if is_replayed else record
+    simulation, failure = scenario.simulation(trials=trials, record=kept), None
     try:
         with working("Running"):
             simulation.run(ticks)
     except RunError as error:
         failure = error
     trace = simulation.trace
-    return Source(argument, trace, trace, failure is None, scenario, failure)
+    whole = trace.replay(record) if is_replayed else trace
+    return Source(argument, trace, whole, failure is None, scenario, failure)
 
 
 def _record(scenario: Scenario, choice: Choice) -> Record:

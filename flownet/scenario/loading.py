@@ -32,6 +32,9 @@ def load_scenario(
     path: Path, seed: int | None, params: Mapping[str, Any], clamp: Mapping[Any, Any]
 ) -> Scenario:
     """Read, check and build a scenario. See `flownet.load`."""
+    if path.suffix.lower() in (".csv", ".tsv", ".xlsx"):
+        remedy = f"For wiring, write a scenario with 'graph: {{file: {path.name}, neuron: tanh}}'."
+        raise InputError("this is a table, not a scenario", remedy=remedy, place=str(path))
     root = read_document(path)
     if not isinstance(root, Entries):
         raise kinds.wrong_shape(root, "a scenario", "keys such as 'neurons' and 'edges'")

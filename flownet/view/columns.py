@@ -13,8 +13,11 @@ def label(name: str, variable: str) -> str:
 
     >>> label("cell", "output"), label("cell", "potential")
     ('cell', 'cell:potential')
+    >>> label("tick", "output")  # the plain heading is taken
+    'tick:output'
     """
-    return printable(name if variable == "output" else f"{name}:{variable}")
+    is_plain = variable == "output" and name not in ("tick", "trial")
+    return printable(name if is_plain else f"{name}:{variable}")
 
 
 def labels(trace: Trace) -> list[str]:

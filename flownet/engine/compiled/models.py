@@ -35,6 +35,7 @@ _FLOATS = types.CPointer(types.float64)
 _TABLES = types.CPointer(types.int64)  # an address and a length for each element
 _SPREADS = types.UniTuple(_FLOATS, 1)
 _TABLE = types.Array(types.float64, 1, "C", readonly=True)
+_NUMBA = Path(numba.__file__).resolve().parent
 _CALLABLES: dict[str, Any] = {}
 
 
@@ -225,7 +226,7 @@ def _explaining(model: Model) -> Iterator[None]:
         own = [
             f"{file}:{line}"
             for file, line in places
-            if file.parent != Path(__file__).resolve().parent
+            if file.parent != Path(__file__).resolve().parent and not file.is_relative_to(_NUMBA)
         ]
         lines = (line.strip() for line in report.splitlines())
         reason = next((line for line in lines if line and "nopython mode" not in line), "")
