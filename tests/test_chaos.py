@@ -1,6 +1,7 @@
 """Lyapunov exponents and damage spreading, against theory."""
 
 import math
+import sys
 
 import networkx as nx
 import numpy as np
@@ -186,3 +187,12 @@ def test_twins_share_their_noise_so_unconnected_neurons_heal_at_once():
 def test_the_analysis_that_applies_is_named(call, message):
     with pytest.raises(InputError, match=message):
         call()
+
+
+def test_a_second_thread_changes_no_exponent(monkeypatch):
+    chaos = flownet.load("chaos", seed=1, params={"n": 20}).network
+    found = []
+    for work in (0, 10**18):
+        monkeypatch.setattr(sys.modules[analysis.lyapunov.__module__], "_WORTH_A_THREAD", work)
+        found.append(analysis.lyapunov(chaos, 2, ticks=3000).exponents.tolist())
+    assert found[0] == found[1]

@@ -50,7 +50,7 @@ class Batch:
         return [track.values for track in tracks]
 
 
-def ticks_at_once(network: Network, trials: int) -> int:
-    """How many ticks of a batch take a moment, and have a record that stays in the cache."""
+def ticks_at_once(network: Network, trials: int, values: int = 2**19) -> int:
+    """How many ticks of a batch take a moment, and have a record of at most so many values."""
     by_time = 3e8 / (trials * (len(network.edges) + 10 * network.size))
-    return max(1, int(min(by_time, 2**19 / (trials * network.size))))
+    return max(1, int(min(by_time, values / (trials * network.size))))

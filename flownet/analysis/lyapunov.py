@@ -8,9 +8,11 @@ from __future__ import annotations
 
 import functools
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
-from typing import Any
+from itertools import pairwise
+from typing import Any, TypeVar
 
 import numpy as np
 
@@ -42,6 +44,10 @@ _WIDEST_SPREAD = (
 )
 _LARGEST_GROWTH = 300.0
 _SLOPE = "__slope__"
+_THREADED_ANYWAY = 80_000  # edges, or their worth in nodes, from which an engine uses threads
+_WORTH_A_THREAD = 10**8  # the same, times ticks
+
+_Item = TypeVar("_Item")
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -133,10 +139,18 @@ def lyapunov(
 
     ends = transient + ticks * np.arange(_BLOCKS + 1) // _BLOCKS
     growths = np.zeros((_BLOCKS + 1, count))
-    for block, end in enumerate(ends.tolist()):
-        while tangents.tick < end and not tangents.have_vanished:
-            growths[block] += tangents.follow(next_slopes(min(end - tangents.tick, tangents.room)))
-            progress(tangents.tick / total)
+    stretches = pairwise([0, *ends.tolist()])
+    pieces = (
+        (block, min(tangents.room, end - first))
+        for block, (begin, end) in enumerate(stretches)
+        for first in range(begin, end, tangents.room)
+    )
+    work = len(network.edges) + 10 * network.size
+    is_shared = work < _THREADED_ANYWAY and work * total > _WORTH_A_THREAD
+    computed = ((block, next_slopes(length)) for block, length in pieces)
+    for block, slopes in _one_ahead(computed) if is_shared else computed:
+        growths[block] += tangents.follow(slopes)
+        progress(tangents.tick / total)
         if tangents.have_vanished:
             growths[-1] = -np.inf
             break
@@ -147,6 +161,15 @@ def lyapunov(
     return Exponents(
         history[-1, order], errors[order], ticks, transient, seed, ends[1:], history[:, order]
     )
+
+
+def _one_ahead(items: Iterator[_Item]) -> Iterator[_Item]:
+    """Work the next item out in another thread while the caller uses this one."""
+    with ThreadPoolExecutor(1) as thread:
+        coming = thread.submit(next, items, None)
+        while (item := coming.result()) is not None:
+            coming = thread.submit(next, items, None)
+            yield item
 
 
 def _slopes_along_a_run(
@@ -206,7 +229,7 @@ class _Tangents:
         self._draw, self._measured, changes = draw, measured, draw()
         self._is_free = is_free = changes.any(axis=(0, 1))
         self.have_vanished, width = False, int(is_free.sum())
-        self.room = 1 << (ticks_at_once(network, 1).bit_length() - 1)
+        self.room = 1 << (ticks_at_once(network, 1, 2**21).bit_length() - 1)
         self._slopes = np.zeros((self.room, width))
         values = {
             "column": np.maximum(np.cumsum(is_free) - 1, 0),
@@ -233,7 +256,10 @@ class _Tangents:
 
     def follow(self, slopes: Floats) -> Floats:
         """Advance along the run's next slopes. Gives the logarithm of each change's growth."""
-        self._slopes[(self.tick + np.arange(len(slopes))) % self.room] = slopes
+        first = self.tick % self.room
+        to_the_end, from_the_start = np.split(slopes, [self.room - first])
+        self._slopes[first : first + len(to_the_end)] = to_the_end
+        self._slopes[: len(from_the_start)] = from_the_start
         stop, total = self.tick + len(slopes), np.zeros(len(self._changes))
         while self.tick < stop and not self.have_vanished:
             ticks = min(self._stride, stop - self.tick)
