@@ -8,6 +8,7 @@ examples:
   python -m benchmarks width simpy scale startup
   python -m benchmarks traces --scale 0.1       a stored trace of 1 GB, in $TMPDIR
   python -m benchmarks analysis                 attractors against BoolNet, and exponents
+  python -m benchmarks learning                 against ReservoirPy and scikit-learn
 
 The exit status is 1 if a simulator failed or disagreed. A missed target only shows in its table.
 """
@@ -22,7 +23,17 @@ from pathlib import Path
 
 from benchmarks.peers import PEERS
 from benchmarks.race import ROOT
-from benchmarks.suites import against_peers, analysis, in_simpy, page, scale, startup, traces, width
+from benchmarks.suites import (
+    against_peers,
+    analysis,
+    in_simpy,
+    learning,
+    page,
+    scale,
+    startup,
+    traces,
+    width,
+)
 from benchmarks.workloads import Variation
 
 SUITES = {
@@ -34,6 +45,7 @@ SUITES = {
     "traces": traces,
     "page": page,
     "analysis": analysis,
+    "learning": learning,
 }
 
 

@@ -126,11 +126,16 @@ def _take_turns(workers, rounds, result):
                 result.times[who] = 1e6 * min(seconds[who]) / worker.workload.ticks
 
 
-def _check(contestant, workload, expected):
+def result_of(contestant, workload):
+    """What a contestant computes for a workload that is ``checking``."""
     with ExitStack() as stack:
         worker = Worker(contestant, workload, stack)
         worker.build()
-        return agreement.disagreement(workload, worker.run(), expected)
+        return worker.run()
+
+
+def _check(contestant, workload, expected):
+    return agreement.disagreement(workload, result_of(contestant, workload), expected)
 
 
 def _faults(task, contestants):

@@ -3,7 +3,7 @@
 import importlib
 from types import ModuleType
 
-from flownet.api import load, open_trace, resume, run
+from flownet.api import load, open_trace, resume, run, save
 from flownet.errors import FlownetError, InputError, RunError
 from flownet.models import neuron_model, neuron_process
 from flownet.network import Network
@@ -33,11 +33,12 @@ __all__ = [
     "open_trace",
     "resume",
     "run",
+    "save",
 ]
 
 
 def __getattr__(name: str) -> ModuleType:
-    """Import ``flownet.analysis`` when it is first used, so that a plain run starts quickly."""
-    if name == "analysis":
-        return importlib.import_module("flownet.analysis")
+    """Import the toolboxes when they are first used, so that a plain run starts quickly."""
+    if name in ("analysis", "learning", "logic"):
+        return importlib.import_module(f"flownet.{name}")
     raise AttributeError(f"module 'flownet' has no attribute {name!r}")

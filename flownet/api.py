@@ -1,4 +1,4 @@
-"""The calls that most programs start with: `run`, `load`, `open_trace` and `resume`."""
+"""The calls that most programs start with: `run`, `load`, `save`, `open_trace` and `resume`."""
 
 from __future__ import annotations
 
@@ -26,6 +26,7 @@ def load(
     seed: int | None = None,
     params: Mapping[str, float | str] | None = None,
     clamp: Mapping[Any, Any] | None = None,
+    train: bool = True,
 ) -> Scenario:
     """Read a scenario file and build its network.
 
@@ -39,6 +40,8 @@ def load(
         New values for the file's params: numbers, or arithmetic as text.
     clamp
         Outputs at which to hold some choices of nodes, before tick 0 too.
+    train
+        Whether to carry out the file's ``train`` section, if it has one.
 
     Raises
     ------
@@ -52,7 +55,34 @@ def load(
     """
     from flownet.scenario.loading import load_scenario
 
-    return load_scenario(find_scenario(path), seed, params or {}, clamp or {})
+    scenario = load_scenario(find_scenario(path), seed, params or {}, clamp or {})
+    return scenario.trained() if train else scenario
+
+
+def save(
+    source: nx.Graph | Network | Scenario,
+    path: str | os.PathLike[str],
+    *,
+    ticks: int | None = None,
+    force: bool = False,
+) -> list[Path]:
+    """Write a network as a scenario that gives the same trace, and list the files written.
+
+    Every weight and parameter is written out. Long series and many edges go to files beside it.
+
+    Parameters
+    ----------
+    source
+        Of a `Scenario`, the title, ticks, trials, record, events and expectations are kept too.
+    force
+        Whether to replace files that exist.
+    """
+    from flownet.scenario.writing import write_scenario
+
+    is_built = isinstance(source, Network | Scenario)
+    return write_scenario(
+        source if is_built else Network.from_graph(source), Path(path), ticks, force
+    )
 
 
 def run(

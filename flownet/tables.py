@@ -127,6 +127,26 @@ class Table:
                 self.number(row, column)  # raises at the cell that is wrong
         return numbers
 
+    def has_numbers(self, column: int) -> bool:
+        """Whether any cell of a column is meant as a number."""
+        return any(decimal(row[column].replace(",", ".")) is not None for row in self.rows)
+
+    def is_headed_by_any(self, names: Sequence[str]) -> bool:
+        """Whether the first row is a header that mentions some of these names."""
+        first = self.rows[0]
+        mentioned = {cell.casefold() for cell in first} & {name.casefold() for name in names}
+        is_text = any(decimal(cell) is None for cell in first)
+        return bool(mentioned) and (is_text or len(mentioned) == len(names) > 2)
+
+    def refuse_gaps(self) -> None:
+        """In a lone column an empty line may be a missing value, which would shift a series."""
+        for gap in np.flatnonzero(np.diff(self.lines) > 1)[: int(len(self.header) == 1)]:
+            raise InputError(
+                "this line of the series is empty",
+                remedy="Give it a value, or remove it.",
+                place=f"{self.path}:{self.lines[gap] + 1}",
+            )
+
     def _title(self, column: int) -> str:
         return f"column {quoted(self.header[column]) if self.header else column + 1}"
 

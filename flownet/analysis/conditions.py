@@ -52,7 +52,7 @@ def held_outputs(network: Network, *, may_draw: bool = False) -> Floats:
     for population in (p for p in inputs if not (may_draw and p.model.draws)):
         for place, node in enumerate(population.nodes.tolist()):
             if np.isnan(held[node]):
-                held[node] = _constant_signal(population, place)
+                held[node] = constant_signal(population, place)
             if np.isnan(held[node]):
                 name = network.names[node]
                 raise InputError(
@@ -95,7 +95,8 @@ def refuse_chance(network: Network, remedy: str) -> None:
             raise unsuitable(network, node, "depends on the tick", "Run it and look at its trace.")
 
 
-def _constant_signal(population: Population, place: int) -> float:
+def constant_signal(population: Population, place: int) -> float:
+    """The value that an input has at every tick, or else NaN."""
     own = {name: column[place] for name, column in population.columns.items()}
     if population.model is signals.CONSTANT:
         is_never_on = own["constant"] == 0 or own["stop"] <= own["start"]

@@ -21,6 +21,7 @@ from flownet.cli import (
     run,
     show,
     storing,
+    train,
 )
 from flownet.cli.console import BAD_INPUT, CLOSED_PIPE, FAILED
 from flownet.errors import FlownetError, InputError
@@ -73,6 +74,7 @@ for _command in (
     likeness.similarity,
     likeness.recurrence,
     linear.linear,
+    train.train,
     describe.check,
     describe.examples,
     describe.schema,

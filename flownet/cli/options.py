@@ -1,11 +1,14 @@
 """The argument and options that several commands share."""
 
+import warnings
 from pathlib import Path
 from typing import Annotated, Literal
 
 import typer
 
 from flownet.api import load
+from flownet.cli import console
+from flownet.cli.analysing import progress
 from flownet.cli.plugins import load_plugins
 from flownet.errors import InputError, quoted
 from flownet.scenario import Scenario
@@ -46,11 +49,21 @@ def load_scenario(
     clamps: list[str] | None,
     seed: int | None,
     plugins: list[Path] | None,
+    *,
+    steps: bool = False,
 ) -> Scenario:
-    """The scenario as the options change it."""
+    """The scenario as the options change it, and trained if it says so."""
     values, held = _assignments("--set", params), _assignments("--clamp", clamps)
     load_plugins(plugins)
-    return load(file, seed=seed, params=values, clamp=held)
+    scenario = load(file, seed=seed, params=values, clamp=held, train=False)
+    if scenario.lesson is None:
+        return scenario
+    with warnings.catch_warnings(record=True) as caught, progress("Training") as show:
+        warnings.simplefilter("always", UserWarning)
+        scenario = scenario.trained(steps=steps, progress=show)
+    for warning in caught:
+        console.say(str(warning.message), "yellow")
+    return scenario
 
 
 def ticks_to_run(scenario: Scenario, asked: int | None, file: str) -> int:

@@ -9,7 +9,7 @@ from flownet.engine.state import Setup, State
 
 ENGINES = ("auto", "process", "compiled")
 
-_COMPILED = "flownet.engine.compiled.engine"
+_KERNELS = "flownet.engine.compiled.kernel"
 _SECONDS_TO_LOAD_NUMBA = 0.5
 _SECONDS_TO_PLAN = 0.02
 
@@ -26,8 +26,12 @@ def best_engine(setup: Setup, ticks: int) -> str:
     each_tick = 8.0 + 1.2 * network.size + 0.05 * len(network.edges) + 4.0 * draws
     past = network.edges.depth * (1.0 + 0.05 * network.size)
     seconds = 1e-6 * setup.trials * (100.0 + wiring + past + ticks * each_tick)
-    start_up = _SECONDS_TO_PLAN if _COMPILED in sys.modules else _SECONDS_TO_LOAD_NUMBA
-    return "process" if seconds < start_up else "compiled"
+    return "compiled" if pays_to_compile(seconds, _SECONDS_TO_PLAN) else "process"
+
+
+def pays_to_compile(seconds: float, to_prepare: float = 1e-4) -> bool:
+    """Whether work that takes plain Python this long is done sooner by kernels."""
+    return seconds >= (to_prepare if _KERNELS in sys.modules else _SECONDS_TO_LOAD_NUMBA)
 
 
 def start_engine(name: str, setup: Setup, state: State, threads: int | None) -> Engine:

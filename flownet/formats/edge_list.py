@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from flownet.errors import InputError, close_match, quoted
 from flownet.limits import MOST_DELAY
-from flownet.tables import Table, decimal, read_table
+from flownet.tables import Table, read_table
 
 _ENDS = (
     ("source", "target"),
@@ -131,8 +131,7 @@ def _refuse_other_numbers(table: Table, key: str, explained: Container[int | Non
     titles = [
         title
         for column, title in enumerate(table.header)
-        if column not in explained
-        and any(decimal(row[column].replace(",", ".")) is not None for row in table.rows)
+        if column not in explained and table.has_numbers(column)
     ]
     if titles:
         raise InputError(

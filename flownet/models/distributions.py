@@ -112,6 +112,10 @@ class Distribution:
         """Draw ``size`` values. Other arguments rescale the same draws."""
         return self.at(rng.standard_normal(size) if self.is_gaussian else rng.random(size))
 
+    def of_members(self, is_kept: Any) -> Distribution:
+        """The same for some of the nodes that draw from it."""
+        return self
+
     def written(self, member: int = 0) -> dict[str, Any]:
         """The mapping that `parse` reads, for one of the nodes that draw from this."""
         if self.kind == "choice":
@@ -127,6 +131,10 @@ class Flip(Distribution):
         chance = float(_PROBABILITY["p"].column("flip", probability, 1)[0])
         pattern = (NUMBER.numbers("initial", side).copy() for side in (values, flipped))
         super().__init__("flip", (*pattern, chance))
+
+    def of_members(self, is_kept: Any) -> Distribution:
+        values, flipped, chance = self.arguments
+        return Flip(values[is_kept], flipped[is_kept], chance)
 
 
 def is_distribution(value: object) -> bool:

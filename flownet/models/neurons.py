@@ -29,9 +29,10 @@ def is_tie(level: float, threshold: float, spread: float) -> bool:
     return abs(level - threshold) <= TIE_BAND * abs(threshold) + TIE_BAND * spread
 
 
-def _threshold(
+def threshold_output(
     v: float, spread: float, last: float, threshold: float, tie: float, low: float
 ) -> float:
+    """What all threshold neurons do."""
     tied = last if tie == HOLD else 1.0 if tie == HIGH else low
     clear = 1.0 if v > threshold else low
     return tied if is_tie(v, threshold, spread) else clear
@@ -39,17 +40,17 @@ def _threshold(
 
 @_built_in(parameters=_TIE, levels=(0, 1), is_switch=True)
 def step(v: float, spread: float, last: float, threshold: float = 0, tie: float = HIGH) -> float:
-    return _threshold(v, spread, last, threshold, tie, 0.0)
+    return threshold_output(v, spread, last, threshold, tie, 0.0)
 
 
 @_built_in(parameters=_TIE, levels=(-1, 1), is_switch=True)
 def sign(v: float, spread: float, last: float, threshold: float = 0, tie: float = HIGH) -> float:
-    return _threshold(v, spread, last, threshold, tie, -1.0)
+    return threshold_output(v, spread, last, threshold, tie, -1.0)
 
 
 @_built_in(levels=(-1, 0, 1), is_switch=True)
 def signum(v: float, spread: float, threshold: float = 0) -> float:
-    return _threshold(v, spread, 0.0, threshold, HOLD, -1.0)
+    return threshold_output(v, spread, 0.0, threshold, HOLD, -1.0)
 
 
 @_built_in(leak=True, derivative=lambda v: 1.0)

@@ -33,6 +33,12 @@ def sine(tick: int, *, period: float, amplitude: float = 1, phase: float = 0) ->
     return amplitude * wave
 
 
+def kept(last: float) -> float:
+    return last
+
+
+#: Stays at what a state gave it, so that each trial of a batch can have an input of its own.
+KEPT = define(kept, is_input=True, is_portable=True)
 SERIES = define(
     series,
     parameters={

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import functools
-import math
 from collections.abc import Collection, Iterable, Mapping
 from itertools import chain
 from typing import Any
@@ -15,14 +14,12 @@ from flownet.errors import InputError, close_match, quoted
 from flownet.models import Distribution, Model, find_model, neuron_models
 from flownet.models.distributions import is_distribution
 from flownet.models.parameters import as_numbers, is_sequence
-from flownet.models.signals import SIGNAL_KINDS, written_signal
+from flownet.models.signals import SIGNAL_KINDS
 from flownet.network.arrays import Defaults
+from flownet.network.attributes import Attributes, node_attributes
 from flownet.network.builder import NetworkBuilder
 from flownet.network.edges import Ints
 from flownet.network.network import Network
-from flownet.network.nodes import Population
-
-Attributes = dict[str, Any]
 
 _EDGE_KEYS = ("weight", "delay")
 _SHORTEST_STEM = 4
@@ -53,16 +50,7 @@ def from_graph(
 
 def to_graph(network: Network, edge_values: Mapping[str, Any]) -> nx.DiGraph:
     """See `Network.to_graph`."""
-    attributes: list[Attributes] = [{} for _ in range(network.size)]
-    for population in network.populations:
-        for place, node in enumerate(population.nodes.tolist()):
-            attributes[node] = _written_node(population, place)
-    initial = network.initial.values
-    for node in np.flatnonzero(np.atleast_2d(initial).any(axis=0) | (initial.ndim == 2)).tolist():
-        attributes[node]["initial"] = initial[..., node].tolist()
-    for nodes, distribution in network.initial.drawn:
-        for member, node in enumerate(nodes.tolist()):
-            attributes[node]["initial"] = distribution.written(member)
+    attributes = node_attributes(network)
     for node, extra in network.node_attributes.items():
         attributes[node].update(extra)
 
@@ -82,24 +70,6 @@ def to_graph(network: Network, edge_values: Mapping[str, Any]) -> nx.DiGraph:
         for edge, (source, target, *own) in enumerate(zip(*columns, strict=True))
     )
     return graph
-
-
-def _written_node(population: Population, place: int) -> Attributes:
-    model = population.model
-    values = {}
-    for name, parameter in model.parameters.items():
-        value = parameter.written(population.columns[name][place])
-        is_unset = isinstance(value, float) and not math.isfinite(value)
-        if (
-            parameter.is_object
-            or parameter.is_table
-            or not (is_unset or value == parameter.default)
-        ):
-            values[name] = value
-    if model.is_input:
-        clamp = {"clamp": values.pop("clamp")} if "clamp" in values else {}
-        return {"model": "input", "signal": written_signal(model, values), **clamp}
-    return {"model": model.name if model.is_portable else model, **values}
 
 
 def _read_nodes(builder: NetworkBuilder, graph: nx.Graph, defaults: Defaults) -> None:

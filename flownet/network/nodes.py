@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from flownet.errors import InputError, quoted
 from flownet.models import Distribution, Model
 from flownet.models.distributions import is_distribution
+from flownet.models.neurons import HOLD
 from flownet.models.parameters import Column, Floats, compact
 from flownet.network.names import Indices
 from flownet.numerics import random
@@ -40,6 +41,22 @@ class Population:
     def draw_count(self) -> int:
         """How many random numbers each node takes in a tick, for its model and its noise."""
         return len(self.model.draws) + self.differs("noise")
+
+    @property
+    def remembers(self) -> bool:
+        """Whether any neuron's output depends on more than its net input and its draws."""
+        return self.remembers_at(slice(None))
+
+    def remembers_at(self, places: int | slice) -> bool:
+        """The same for some members."""
+        model = self.model
+        if model.is_input:
+            return False
+        if model.is_switch and "tie" in self.columns:
+            return bool(np.any(self.columns["tie"][places] == HOLD))
+        if model.has_leak and np.any(self.columns["leak"][places] != 1):
+            return True
+        return bool(model.is_process or model.state or {"last", "tick"} & {*model.arguments})
 
     def levels(self, places: slice = slice(None)) -> Floats | None:
         """Every output that the model can give these nodes, if there are few."""
@@ -127,6 +144,10 @@ class Initial:
     def trials(self) -> int | None:
         """How many trials ``values`` is given for, if it is given by trial."""
         return len(self.values) if self.values.ndim == 2 else None
+
+    def of_first_trial(self) -> Initial:
+        """The same, with the first trial's values for any number of trials."""
+        return Initial(np.atleast_2d(self.values)[0], self.drawn)
 
     def outputs(
         self, seed: int, trials: int, fingerprints: Callable[[Indices], NDArray[np.uint64]]

@@ -31,6 +31,7 @@ class Text(str):
 
     place: str = ""
     is_null: bool = False
+    is_merge: bool = False
 
 
 class Items(list["Node"]):
@@ -190,6 +191,8 @@ class _Composer:
             text.place = place
             if not event.style and text in _NULLS:
                 text.is_null = True
+            elif not event.style and text == _MERGE:
+                text.is_merge = True
             if event.anchor:
                 self._anchors[event.anchor] = text, 1, 0
             self._attach(text, 0)
@@ -264,6 +267,8 @@ def _new_key(node: Node, entries: Entries) -> Text:
 
 
 def _merge(entries: Entries) -> None:
+    if not any(getattr(key, "is_merge", False) for key in entries):
+        return  # in quotes it is a name
     merged = entries.pop(_MERGE)
     for defaults in merged if isinstance(merged, Items) else [merged]:
         if not isinstance(defaults, Entries):

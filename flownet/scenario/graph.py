@@ -9,6 +9,7 @@ import numpy as np
 
 from flownet.errors import InputError, quoted
 from flownet.formats import EdgeList, NodeRow, read_edge_list, read_node_table
+from flownet.formats.edge_arrays import read_edge_arrays
 from flownet.limits import MOST_DELAY
 from flownet.network.builder import NetworkBuilder
 from flownet.network.structure import scaled_to_radius
@@ -36,9 +37,12 @@ class GraphFiles:
         if section.delay and context.arithmetic.is_arithmetic(section.delay):
             delay = kinds.whole(section.written["delay"], "delay", context, high=MOST_DELAY)
         with blaming(section.written, "file"):
-            edges = read_edge_list(
-                section.file, weight=weight, delay=delay, undirected=section.undirected
-            )
+            if section.file.suffix.lower() == ".npz":
+                edges = read_edge_arrays(section.file)
+            else:
+                edges = read_edge_list(
+                    section.file, weight=weight, delay=delay, undirected=section.undirected
+                )
         for name, value in ((section.weight, weight), (section.delay, delay)):
             if name and name in edges.columns and name.isidentifier() and name != value:
                 raise InputError(

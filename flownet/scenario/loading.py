@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import numbers
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -71,8 +71,17 @@ def _build(
         events=read_events(file.events, network, context),
         expectations=read_expectations(file, network, context),
         reseeded=partial(_build, path, root, params, clamp),
+        lesson=_lesson(file, context),
         written=root,
     )
+
+
+def _lesson(file: ScenarioFile, context: Context) -> Callable[..., Any] | None:
+    if file.train is None:
+        return None
+    from flownet.scenario.training import train_as_written
+
+    return partial(train_as_written, file.train, context)
 
 
 def _define_params(

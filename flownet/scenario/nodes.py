@@ -14,6 +14,7 @@ from flownet.models import Flip, Model, find_model
 from flownet.models.parameters import CLAMP, NUMBER, Floats
 from flownet.network.builder import NetworkBuilder
 from flownet.network.names import Indices
+from flownet.scenario import kinds
 from flownet.scenario.document import blaming, place_of, refuse_unknown_keys
 from flownet.scenario.graph import GraphFiles
 from flownet.scenario.kinds import Context
@@ -54,11 +55,7 @@ def add_nodes(
     context: Context,
 ) -> None:
     """Declare every node and give it its model. ``clamp`` overrides the file's clamps."""
-    inputs = _declare(builder, file, "inputs", skipping={})
-    from_graph = [name for name in graph.names if name not in builder.names.index] if graph else []
-    builder.declare(from_graph)
-    neurons = _declare(builder, file, "neurons", skipping=dict.fromkeys(from_graph))
-
+    inputs, from_graph, neurons = _declare_all(builder, file, graph)
     assigner = _Assigner(builder, _forced_outputs(builder, clamp), context)
     for name, nodes in inputs.items():
         entry = file.inputs[name]
@@ -86,6 +83,36 @@ def add_nodes(
             assigner.assign(
                 nodes, model, assigner.settings(neuron, name, nodes).of_neurons([model])
             )
+
+
+def _declare_all(
+    builder: NetworkBuilder, file: ScenarioFile, graph: GraphFiles | None
+) -> tuple[dict[str, Indices], list[str], dict[str, Indices]]:
+    """The nodes of each input, the names that only the graph declares, and those of each neuron."""
+    draft = NetworkBuilder() if file.order else builder
+    inputs = _declare(draft, file, "inputs", skipping={})
+    from_graph = [
+        name
+        for name in (graph.names if graph else ())
+        if name not in draft.names.index and (name in graph.rows or not _is_member(name, file))  # type: ignore[union-attr]
+    ]
+    draft.declare(from_graph)
+    neurons = _declare(draft, file, "neurons", skipping=dict.fromkeys(from_graph))
+    if file.order:
+        names, first = draft.names.names, kinds.selected(file.order, draft.select)
+        order = np.r_[first, np.setdiff1d(np.arange(len(names)), first)]
+        builder.declare(names[node] for node in order.tolist())
+        place = np.argsort(order)
+        inputs, neurons = ({k: place[nodes] for k, nodes in d.items()} for d in (inputs, neurons))
+    return inputs, from_graph, neurons
+
+
+def _is_member(name: str, file: ScenarioFile) -> bool:
+    """Whether a group under ``neurons`` declares this node."""
+    group, _, number = name.rpartition(".")
+    size = file.neurons[group].size if group in file.neurons else None
+    is_number = size and number.isdecimal() and len(number) < 10 and str(int(number)) == number
+    return bool(is_number and size and int(number) < size)
 
 
 def _declare(
@@ -166,7 +193,7 @@ def _assign_graph(
     """Each key comes from the node's entry, or else its row, or else the graph's ``neuron``."""
     if not names:
         return
-    nodes = assigner.builder.names.index[names[0]] + np.arange(len(names))
+    nodes = np.fromiter(map(assigner.builder.names.index.__getitem__, names), np.intp)
     rows = [graph.rows.get(name, _UNLISTED) for name in names]
     models = [
         _model_of(name, graph, row, overrides.get(name))

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -17,6 +17,7 @@ from flownet.simulation import Record, Simulation
 from flownet.simulation.agenda import Agenda
 
 if TYPE_CHECKING:
+    from flownet.learning import Trained, Training
     from flownet.scenario.document import Entries
     from flownet.simulation.interventions import Intervention
 
@@ -41,6 +42,8 @@ class Scenario:
         What it expects of them; none unless ``as_written``.
     reseeded
         Builds the scenario again from another seed.
+    lesson
+        Trains a network as the file says, if that is still to be done.
     written
         The file's keys, which know their lines.
     """
@@ -58,12 +61,29 @@ class Scenario:
     events: Sequence[tuple[int, Intervention]] = field(repr=False)
     expectations: Sequence[Expectation] = field(repr=False)
     reseeded: Callable[[int], Scenario] = field(repr=False)
+    lesson: Callable[..., Trained] | None = field(repr=False)
     written: Entries = field(repr=False)
 
     @property
     def seed(self) -> int:
         """The seed that built the network, and the default for its runs."""
         return self.network.seed
+
+    @property
+    def training(self) -> Training | None:
+        """The report on how the network was trained, if it was."""
+        return getattr(self.network, "training", None)
+
+    def trained(
+        self, *, steps: bool = False, progress: Callable[[float], object] | None = None
+    ) -> Scenario:
+        """The scenario after its training. `flownet.load` calls this unless told not to."""
+        if self.lesson is None:
+            return self
+        network, reseeded = self.lesson(self.network, steps, progress), self.reseeded
+        return replace(
+            self, network=network, lesson=None, reseeded=lambda seed: reseeded(seed).trained()
+        )
 
     def simulation(self, **options: Any) -> Simulation:
         """A new simulation with the file's trials, record and events.

@@ -8,11 +8,12 @@ from typing import Any
 import numpy as np
 
 from flownet.errors import InputError, did_you_mean, quoted
+from flownet.formats import read_patterns
 from flownet.models import Distribution, Flip, Model, Parameter
 from flownet.models.parameters import Floats
 from flownet.network.builder import NetworkBuilder
 from flownet.scenario import kinds
-from flownet.scenario.data_files import read_patterns, read_series
+from flownet.scenario.data_files import read_series
 from flownet.scenario.document import (
     Entries,
     Items,
@@ -24,7 +25,7 @@ from flownet.scenario.document import (
 )
 from flownet.scenario.kinds import DISTRIBUTIONS, Context
 from flownet.scenario.spec import SIGNAL_KEYS, Inputs, Nodes, Pattern
-from flownet.tables import decimal
+from flownet.tables import decimal, read_table
 
 _OF_ANY_NODE = ("initial", "clamp")
 
@@ -138,6 +139,10 @@ class Settings:
         if not isinstance(node, Entries):
             return {**values, "initial": self._per_member(node, "initial")}
         refuse_unknown_keys(node, [*DISTRIBUTIONS, *Pattern.keys()])
+        if isinstance(flip := node.get("flip"), Items) and len(node) == 1:
+            with blaming(node):
+                given = Distribution.parse({"flip": kinds.numbers(flip, "flip", self._context)})
+            return {**values, "initial": given}
         if not node.keys() & Pattern.keys():
             return {**values, "initial": kinds.distribution(node, "initial", self._context)}
         with blaming(node):
@@ -147,7 +152,7 @@ class Settings:
             }
 
     def _pattern(self, pattern: Pattern, level_sum: Any) -> Floats | Flip:
-        rows = read_patterns(pattern.file, self._names)
+        rows = read_patterns(read_table(pattern.file), self._names)
         if pattern.row >= len(rows):
             raise InputError(
                 f"{pattern.file.name} has {len(rows):,} patterns, so no row {pattern.row:,}",

@@ -43,7 +43,7 @@ from flownet.scenario.section import Section
 
 # A node's own values stay as written here: they may use its draws, and depend on its model.
 _PER_NODE = any_of(NUMBERS, DISTRIBUTION)
-_INITIAL = any_of(_PER_NODE, mapping_of({"file": NAME, "row": WHOLE, "flip": NUMBER}, "file"))
+_INITIAL = any_of(_PER_NODE, mapping_of({"file": NAME, "row": WHOLE, "flip": NUMBERS}))
 SIGNAL_KEYS: dict[str, Schema] = {
     "values": NUMBERS,
     "after": {"enum": ["zero", "hold", "repeat", "error"]},
@@ -270,6 +270,42 @@ def _expected(node: Node, key: str, context: Context) -> list[Expected]:
     return [Expected.read(part, context) for part in parts]
 
 
+class OwnSignals(Section):
+    """The inputs' own signals as data."""
+
+    called = "data"
+
+    ticks: Positive
+
+
+_DATA = any_of(
+    {"type": "string"}, list_of({"type": "object"}), mapping_of({"ticks": WHOLE}, "ticks")
+)
+
+
+class Train(Section):
+    """How the network learns before it runs."""
+
+    called = "train"
+
+    rule: Literal["perceptron", "uniform_correction", "lms", "backprop", "hebb", "ridge"]
+    data: Annotated[Any, WithJsonSchema(_DATA)]
+    targets: dict[str, Choice] | None = Field(None, description="Each neuron's column.")
+    inputs: dict[str, Choice] | None = Field(None, description="For columns of other names.")
+    rate: Number | None = None
+    epochs: Positive | None = None
+    learn_bias: Flag | None = Field(None, description="Default: true.")
+    test: Number | None = Field(None, description="The share of rows to hold out.")
+    series: Flag | None = Field(None, description="Row t is tick t.")
+    washout: Whole | None = Field(None, description="The ticks of a series to skip.")
+    ahead: Whole | None = Field(None, description="The target is this many rows further on.")
+    penalty: Number | None = None
+    optimizer: Literal["adam", "sgd"] | None = None
+    batch: Positive | None = None
+    shuffle: Flag | None = None
+    keep_weights: Flag | None = None
+
+
 class ScenarioFile(Section):
     """A flownet scenario: a network, its inputs, and how to run it."""
 
@@ -289,6 +325,8 @@ class ScenarioFile(Section):
     neurons: dict[str, Neurons] = Field(default_factory=dict)
     graph: Graph | None = None
     edges: list[Edges] = Field(default_factory=list, fail_fast=True)
+    order: Choice | None = Field(None, description="The nodes that come first, in their order.")
+    train: Train | None = None
     record: Recording | None = None
     events: list[Event] = Field(default_factory=list, fail_fast=True)
     expect: dict[str, Annotated[Any, reading(_expected, json_schema_input_type=Expected)]] = Field(

@@ -15,12 +15,9 @@ import numpy as np
 from flownet.engine.interface import Tape, Track
 from flownet.engine.state import Controls, Setup, State
 from flownet.errors import RunError
-from flownet.models.model import define
-from flownet.models.neurons import HOLD
 from flownet.models.parameters import compact
-from flownet.network import Network
-from flownet.network.edges import Edges
-from flownet.network.names import Indices, Names
+from flownet.models.signals import KEPT
+from flownet.network import Network, variants
 from flownet.network.nodes import Initial, Population
 
 if TYPE_CHECKING:
@@ -28,13 +25,6 @@ if TYPE_CHECKING:
 
 FEWEST_EDGES = 2000  # below this, handing the inputs over costs what is gained
 _MOST_NODES = {256: 2**11, 128: 2**14, 16: 2**18}  # for each number of ticks, to bound the memory
-
-
-def given(last: float) -> float:
-    return last
-
-
-_GIVEN = define(given, is_input=True, is_portable=True)
 
 
 def suits_wiring(setup: Setup) -> bool:
@@ -59,15 +49,7 @@ def ticks_at_once(setup: Setup) -> int:
 
 
 def _is_timeless(population: Population) -> bool:
-    """Whether a neuron's output depends on its net input alone."""
-    model = population.model
-    if model.is_input:
-        return True
-    if model.is_process or model.state or population.draw_count or "tick" in model.arguments:
-        return False
-    if model.is_switch and "tie" in population.columns:
-        return HOLD not in population.columns["tie"]
-    return "last" not in model.arguments and not (model.has_leak and population.differs("leak"))
+    return population.model.is_input or not (population.remembers or population.draw_count)
 
 
 class Abreast:
@@ -77,18 +59,13 @@ class Abreast:
         self._setup, self._width, network = setup, ticks_at_once(setup), setup.network
         self._network, self._clamp = network, setup.controls.clamp.copy()
         self._inputs = np.flatnonzero(network.is_input)
-        alone = _inputs_alone(network, self._inputs)
+        plain = replace(network, initial=Initial(np.zeros(network.size), ()))
+        alone = variants.part_of(plain, self._inputs)
         self._before = State.before_tick_zero(alone, setup.seed, 1)
         self._controls = self._input_controls()
         self._source = start(Setup(alone, setup.seed, 1, self._controls), self._before)
 
-        neurons = [p for p in network.populations if not p.model.is_input]
-        clamp = _GIVEN.column("clamp", np.nan, len(self._inputs))
-        wide = replace(
-            network,
-            populations=(Population(_GIVEN, self._inputs, {"clamp": clamp}), *neurons),
-            initial=Initial(np.zeros(network.size), ()),
-        )
+        wide = variants.with_signals(plain, self._inputs, KEPT)
         controls = Controls.of(wide)
         controls.clamp[:] = self._clamp
         controls.touched[:] = ~np.isnan(controls.clamp)
@@ -131,22 +108,6 @@ class Abreast:
     def _input_controls(self) -> Controls:
         controls = self._setup.controls
         return Controls(*(getattr(controls, f.name)[self._inputs] for f in fields(controls)))
-
-
-def _inputs_alone(network: Network, inputs: Indices) -> Network:
-    """The inputs under their own names, which their random draws depend on."""
-    names, none = Names(), np.empty(0, np.int32)
-    names.extend(network.names[node] for node in inputs.tolist())
-    populations = (p for p in network.populations if p.model.is_input)
-    return replace(
-        network,
-        _names=names,
-        populations=tuple(replace(p, nodes=inputs.searchsorted(p.nodes)) for p in populations),
-        edges=Edges(np.zeros(len(inputs) + 1, np.int64), none, np.empty(0), none),
-        initial=Initial(np.zeros(len(inputs)), ()),
-        is_input=network.is_input[inputs],
-        levels=network.levels[inputs],
-    )
 
 
 def _copy(by_trial: list[Track], ticks: range, tape: Tape) -> None:

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import ctypes
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -124,7 +125,14 @@ def encode(operands: Iterable[Any]) -> Iterator[int]:
             yield from (kernel.ZERO, int(operand), 0)
 
 
-def run_once(call: Call) -> int:
-    """Run a call by itself, without the GIL. Its operands must be integers and arrays."""
+def bound(call: Call) -> Callable[[], int]:
+    """A function that runs a call without the GIL. Its operands must be integers and arrays."""
     operands, registers = np.fromiter(encode(call.operands), np.int64), np.zeros(CURSORS, np.int64)
-    return int(ENTRY(call.kernel.address)(operands.ctypes.data, registers.ctypes.data))
+    run = partial(ENTRY(call.kernel.address), operands.ctypes.data, registers.ctypes.data)
+    vars(run)["kept"] = (call, operands, registers)
+    return run
+
+
+def run_once(call: Call) -> int:
+    """Run a call by itself."""
+    return bound(call)()

@@ -5,13 +5,14 @@ from typing import Any
 
 from matplotlib.axes import Axes
 
-from flownet import analysis
+from flownet import analysis, learning
 from flownet.analysis.results import Result
 from flownet.errors import InputError
 from flownet.view.figures import attractors, chaos, distributions, likeness, screen
 from flownet.view.figures.canvas import caption, new_axes
 from flownet.view.figures.linear import draw_closed_loop
 from flownet.view.figures.structure import draw_structure
+from flownet.view.figures.training import draw_training
 
 # Each takes the Axes, the result and its own options, and gives the notes for the caption.
 _DRAWERS: dict[type[Result], Callable[..., list[str]]] = {
@@ -26,6 +27,7 @@ _DRAWERS: dict[type[Result], Callable[..., list[str]]] = {
     analysis.Recurrence: likeness.draw_recurrence,
     analysis.ClosedLoop: draw_closed_loop,
     analysis.Structure: draw_structure,
+    learning.Training: draw_training,
 }
 
 

@@ -1,0 +1,35 @@
+"""A table with one pattern of outputs to a row."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from flownet.errors import InputError
+from flownet.models.parameters import Floats
+from flownet.tables import Table, decimal
+
+
+def read_patterns(table: Table, names: Sequence[str]) -> Floats:
+    """Rows with a value for each of ``names``, as ``[row, node]``.
+
+    Columns are matched by name if the header names any of these nodes, and otherwise by order.
+    """
+    first = table.rows[0]
+    if table.is_headed_by_any(names):
+        table = table.with_header()
+        return table.numbers([table.require(name) for name in names])
+    if len(first) > 2 and first == tuple(map(str, range(len(first)))):
+        raise InputError(
+            "this row may be a pattern, or may number the columns",
+            remedy="Start the file with a row of the nodes' names.",
+            place=table.place(0),
+        )
+    if all(decimal(cell) is None for cell in first):
+        table = table.with_header()
+    if len(first) != len(names):
+        raise InputError(
+            f"the patterns have {len(first):,} columns for {len(names):,} nodes",
+            remedy="Give each node one column, or name the columns like the nodes.",
+            place=str(table.path),
+        )
+    return table.numbers()

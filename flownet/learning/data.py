@@ -1,0 +1,200 @@
+"""Rows of examples, from a table file or from Python, as columns that are found by name."""
+
+from __future__ import annotations
+
+import numbers
+import os
+from abc import ABC, abstractmethod
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from flownet.errors import InputError, did_you_mean, quoted
+from flownet.models.parameters import Floats, is_sequence
+from flownet.tables import Table, read_table
+
+
+class Data(ABC):
+    """Columns of equal length."""
+
+    titles: Sequence[str]
+    row_count: int
+
+    @abstractmethod
+    def has(self, title: str) -> bool:
+        """Whether there is such a column."""
+
+    @abstractmethod
+    def numbers(self, titles: Sequence[str]) -> Floats:
+        """Some columns as ``[row, column]``. A cell that is no finite number is an error."""
+
+    @abstractmethod
+    def labels(self, title: str) -> list[Any]:
+        """A column's cells, of which none may be empty."""
+
+    @abstractmethod
+    def is_text(self, title: str) -> bool:
+        """Whether no cell of a column is a number."""
+
+    @abstractmethod
+    def place(self, row: int | None = None) -> str:
+        """Where a row stands, or the titles."""
+
+    def refuse_gaps(self) -> None:  # noqa: B027
+        """Refuse what may be a missing step of a series."""
+
+    def require(self, title: str, purpose: str) -> None:
+        """Refuse data without a column."""
+        if not self.has(title):
+            raise InputError(
+                f"the data has no column {quoted(title)} for {purpose}",
+                remedy=did_you_mean(title, filter(None, self.titles)),
+                place=self.place(),
+                key="data",
+            )
+
+
+def as_data(given: Any, unnamed: Sequence[str]) -> Data:
+    """Data from a path, a DataFrame, a mapping of columns, a list of rows, or an array.
+
+    An array has a column for each of ``unnamed``.
+    """
+    if isinstance(given, Data):
+        data = given
+    elif isinstance(given, str | os.PathLike):
+        data = FileData(read_table(Path(given)).with_header())
+    elif hasattr(given, "items") and getattr(given, "ndim", 2) == 2:
+        data = Columns(dict(given.items()))
+    elif isinstance(given, list | tuple) and any(isinstance(row, Mapping) for row in given[:1]):
+        data = Columns.of_rows(given)
+    else:
+        data = Columns.of_array(given, unnamed)
+    if not data.row_count:
+        remedy = "Give it a row for each example."
+        raise InputError("the data has no rows", remedy=remedy, place=data.place(), key="data")
+    return data
+
+
+class FileData(Data):
+    """A table with a header."""
+
+    def __init__(self, table: Table) -> None:
+        self._table, self.titles, self.row_count = table, table.header, len(table.rows)
+
+    def has(self, title: str) -> bool:
+        return self._table.find(title) is not None
+
+    def numbers(self, titles: Sequence[str]) -> Floats:
+        return self._table.numbers([self._table.require(title) for title in titles])
+
+    def labels(self, title: str) -> list[Any]:
+        return self._table.cells(self._table.require(title))
+
+    def is_text(self, title: str) -> bool:
+        return not self._table.has_numbers(self._table.require(title))
+
+    def place(self, row: int | None = None) -> str:
+        return self._table.place(row)
+
+    def refuse_gaps(self) -> None:
+        self._table.refuse_gaps()
+
+
+class Columns(Data):
+    """Python's values. A column of lists stands for a group: ``x`` gives ``x.0``, ``x.1`` …"""
+
+    def __init__(self, columns: Mapping[Any, Any], places: Sequence[str] = ()) -> None:
+        self._places = places
+        self._columns: dict[str, Any] = {}
+        for title, cells in columns.items():
+            if not is_sequence(cells):
+                raise InputError(
+                    f"the column {quoted(title)} is {quoted(cells)}, not a list",
+                    remedy="Give each column a list, or give a list of rows.",
+                    key="data",
+                )
+            array = np.asarray(cells) if hasattr(cells, "dtype") else np.array(cells, object)
+            members = {f"{title}.{k}": c for k, c in enumerate(array.T)} if array.ndim == 2 else {}
+            if (array.ndim == 1 and any(map(is_sequence, array[:1]))) or array.ndim > 2:
+                cause = f"the rows of {quoted(title)} must be flat lists of one length"
+                raise InputError(cause, remedy="Give each a value for each member.", key="data")
+            self._columns |= members or {str(title): array}
+        self.titles = list(self._columns)
+        lengths = {len(cells): title for title, cells in self._columns.items()}
+        if len(lengths) > 1:
+            told = " and ".join(f"{quoted(title)} has {n:,}" for n, title in lengths.items())
+            raise InputError(f"columns differ in their number of rows: {told}", key="data")
+        self.row_count = min(lengths, default=0)
+
+    @staticmethod
+    def of_rows(rows: Sequence[Any], places: Sequence[str] = ()) -> Columns:
+        """From a mapping for each row."""
+        for at, row in enumerate(rows):
+            if not isinstance(row, Mapping):
+                cause = f"{quoted(row)} is not a mapping of columns and values"
+                raise InputError(cause, place=f"row {at}", key="data")
+        titles = dict.fromkeys(title for row in rows for title in row)
+        return Columns({title: [row.get(title) for row in rows] for title in titles}, places)
+
+    @staticmethod
+    def of_array(rows: Any, titles: Sequence[str]) -> Columns:
+        """From values as ``[row, column]``, or as ``[row]`` if there is one column."""
+        array = np.asarray(rows) if hasattr(rows, "dtype") else np.array(rows, object)
+        array = array[:, None] if array.ndim == 1 and len(titles) == 1 else array
+        if array.ndim != 2 or array.shape[1] != len(titles):
+            raise InputError(
+                f"the data has the shape {array.shape}, and {len(titles):,} columns are needed",
+                remedy=f"Give a list of rows, each with a value for {quoted(list(titles))}.",
+                key="data",
+            )
+        return Columns(dict(zip(titles, array.T, strict=True)))
+
+    def has(self, title: str) -> bool:
+        return title in self._columns
+
+    def numbers(self, titles: Sequence[str]) -> Floats:
+        values = np.empty((len(titles), self.row_count))
+        for row, title in zip(values, titles, strict=True):
+            cells = self._columns[title]
+            is_plain = cells.dtype.kind in "biuf"
+            row[:] = cells if is_plain else [c if _is_number(c) else np.nan for c in cells.tolist()]
+            for at in np.flatnonzero(~np.isfinite(row))[:1].tolist():
+                raise self._wrong_cell(title, at)
+        return values.T
+
+    def labels(self, title: str) -> list[Any]:
+        cells: list[Any] = self._columns[title].tolist()
+        for at in (at for at, cell in enumerate(cells) if _is_empty(cell)):
+            raise self._wrong_cell(title, at)
+        return cells
+
+    def is_text(self, title: str) -> bool:
+        cells = self._columns[title]
+        if cells.dtype.kind in "biuf":
+            return False
+        return not any(_is_number(cell) and not _is_empty(cell) for cell in cells.tolist())
+
+    def place(self, row: int | None = None) -> str:
+        return "" if row is None else self._places[row] if self._places else f"row {row}"
+
+    def _wrong_cell(self, title: str, row: int) -> InputError:
+        cell, column = self._columns[title][row : row + 1].tolist()[0], f"column {quoted(title)}"
+        return InputError(
+            f"the cell in {column} is empty"
+            if _is_empty(cell)
+            else f"{quoted(cell)} in {column} is not a finite number",
+            remedy="Give it a value, or remove the row.",
+            place=self.place(row),
+        )
+
+
+def _is_number(cell: Any) -> bool:
+    return isinstance(cell, numbers.Real | np.bool_)
+
+
+def _is_empty(cell: Any) -> bool:
+    if isinstance(cell, str):
+        return not cell
+    return cell != cell if _is_number(cell) else True  # such as None and pandas' NA

@@ -1,0 +1,56 @@
+"""What the rules that pass over the rows again and again have in common."""
+
+from __future__ import annotations
+
+import math
+
+import numpy as np
+
+from flownet.errors import InputError
+from flownet.models.parameters import Floats, Parameter, whole_number
+
+MOST_EPOCHS = 10_000_000
+MOST_STEP_VALUES = 2_000_000
+_DIVERGED = 1e6  # times the error to start with
+
+
+def checked_rate(rate: float | None, default: float) -> float:
+    """A learning rate."""
+    value = default if rate is None else float(Parameter(low=0).column("rate", rate, 1)[0])
+    if not value:
+        raise InputError("nothing is learnt at rate 0", remedy="Try 0.1.", key="rate")
+    return value
+
+
+def checked_epochs(epochs: int | None, changes: int, per_epoch: int) -> int:
+    """A number of epochs: by default at least 100, and enough for so many changes."""
+    if epochs is None:
+        return max(100, math.ceil(changes / per_epoch))
+    return whole_number("epochs", epochs, 1, MOST_EPOCHS)
+
+
+def require_room_for_steps(values: int) -> None:
+    """Refuse a table of steps that nobody could read."""
+    if values > MOST_STEP_VALUES:
+        raise InputError(
+            f"the steps would hold over {MOST_STEP_VALUES:,} numbers",
+            remedy="Ask for them with fewer epochs or rows.",
+            key="epochs",
+        )
+
+
+def refuse_divergence(errors: Floats, first_epoch: int, at_first: float, rate: float) -> None:
+    """Stop if the errors of some epochs have left the one to start with far behind."""
+    for epoch in np.flatnonzero(~(errors <= _DIVERGED * at_first))[:1].tolist():
+        raise InputError(
+            f"the weights diverge in epoch {first_epoch + epoch + 1:,}",
+            remedy=f"Lower the rate from {rate:g}, to {rate / 10:g} say, or scale the inputs down.",
+            key="rate",
+        )
+
+
+def notes_on(curve: Floats) -> list[str]:
+    """A warning if the error has grown."""
+    return ["The error rose in training. Try a lower rate."] * bool(
+        curve[-1] > 2 * curve[0] > 1e-20
+    )

@@ -1,0 +1,95 @@
+"""Storing patterns by Hebb's rule."""
+
+from __future__ import annotations
+
+import os
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from flownet.analysis.batch import Batch, state_of
+from flownet.analysis.conditions import refuse_generators
+from flownet.engine.state import State
+from flownet.errors import InputError
+from flownet.formats import read_patterns
+from flownet.learning.data import FileData, as_data
+from flownet.learning.result import Trained, Training
+from flownet.limits import require_memory
+from flownet.models.parameters import Floats
+from flownet.network import Network, variants
+from flownet.network.edges import Ints
+from flownet.network.names import Indices
+from flownet.tables import read_table
+
+_BYTES_PER_EDGE = 80
+_PATTERNS_AT_ONCE = 256
+
+
+def learn_hebb(network: Network, data: Any) -> Trained:
+    """See `flownet.learning.hebb`."""
+    refuse_generators(network)
+    nodes, patterns = _patterns(network, data)
+    count, edges = len(nodes), network.edges
+    require_memory(_BYTES_PER_EDGE * count**2, f"weights among {count:,} neurons", "Use fewer.")
+    with np.errstate(over="ignore", invalid="ignore"):
+        matrix = patterns.T @ patterns / count
+    if not np.isfinite(matrix).all():
+        raise InputError("the patterns' products overflow", remedy="Use -1 and 1.", key="data")
+
+    place = np.full(network.size, -1)
+    place[nodes] = np.arange(count)
+    is_among = (place[edges.source] >= 0) & (place[edges.target] >= 0)
+    declared = np.flatnonzero(is_among & (edges.source != edges.target))
+    if len(declared):
+        target, source = place[edges.target[declared]], place[edges.source[declared]]
+        delay = edges.delay[declared]
+    else:
+        target, source = np.nonzero(~np.eye(count, dtype=bool))
+        delay = np.ones(len(source), np.int32)
+    pairs = target * count + source
+    weight = matrix.ravel()[pairs] / np.bincount(pairs)[pairs] + 0.0  # parallel edges share it
+    old, new = (
+        (edges.source, edges.target, edges.weight, edges.delay),
+        (nodes[source], nodes[target], weight, delay),
+    )
+    joined = (np.r_[kept[~is_among], made] for kept, made in zip(old, new, strict=True))
+    stored = variants.with_edges(network, *joined)
+
+    learnt = np.flatnonzero((place[stored.edges.source] >= 0) & (place[stored.edges.target] >= 0))
+    rows = np.arange(len(patterns))
+    measure = partial(_drift, nodes, patterns)
+    return Trained.of(Training("hebb", stored, learnt, nodes, rows, rows[:0], measure))
+
+
+def _patterns(network: Network, given: Any) -> tuple[Indices, Floats]:
+    """The neurons that have a column, and ``[pattern, neuron]``."""
+    neurons = np.flatnonzero(~network.is_input)
+    names = [network.names[node] for node in neurons.tolist()]
+    if isinstance(given, str | os.PathLike):
+        table = read_table(Path(given))
+        if not table.is_headed_by_any(names):
+            return neurons, read_patterns(table, names)
+        given = FileData(table.with_header())
+    data = as_data(given, names)
+    has_column = dict(zip(neurons.tolist(), map(data.has, names), strict=True))
+    if not any(has_column.values()):
+        data.require(names[0], "the first neuron")
+    for members in network.groups.values():
+        for node in members if any(map(has_column.get, members)) else ():
+            data.require(network.names[node], "a neuron of a group that has other columns")
+    nodes = np.array([node for node, has in has_column.items() if has], np.intp)
+    return nodes, data.numbers([network.names[node] for node in nodes.tolist()])
+
+
+def _drift(nodes: Indices, patterns: Floats, network: Network, rows: Ints) -> float:
+    """The mean squared change in the tick after a start from each pattern."""
+    start, total = State.before_tick_zero(network, network.seed, 1).history[:, -1:], 0.0
+    for first in range(0, len(rows), _PATTERNS_AT_ONCE):
+        chosen = patterns[rows[first : first + _PATTERNS_AT_ONCE]]
+        history = np.repeat(start, len(chosen), axis=0)
+        history[:, 0, nodes] = chosen
+        outputs = Batch(network, state_of(network, history), 1).advance(1, [("output", nodes)])[0]
+        total += np.square(outputs[:, 0] - chosen).sum()
+    return total / (len(rows) * len(nodes))

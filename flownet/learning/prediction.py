@@ -1,0 +1,97 @@
+"""What a network makes of new rows."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+
+from flownet.analysis.conditions import network_of
+from flownet.errors import InputError
+from flownet.learning.feeding import Feed
+from flownet.learning.lesson import Lesson
+from flownet.learning.result import Trained
+from flownet.learning.targets import Classes, last_neurons
+from flownet.models.parameters import Floats
+from flownet.network import Network, seeds
+from flownet.network.names import Indices
+
+
+def predict(
+    network: Any,
+    rows: Any,
+    nodes: Any = None,
+    *,
+    inputs: Any = None,
+    series: bool | None = None,
+    seed: int | None = None,
+) -> Floats:
+    """The outputs for rows of input, as ``[row, node]``, or as ``[row]`` for a single node.
+
+    Parameters
+    ----------
+    rows, inputs, series, seed
+        As for `train`. A network that has just been trained remembers ``inputs`` and ``series``.
+    nodes
+        Default: the targets of its training, or else the neurons that send to none.
+
+    Examples
+    --------
+    >>> adder = Network.from_arrays(3, [0, 1], [2, 2], model=["input", "input", "linear"])
+    >>> predict(adder, [[1, 2], [3, 4]])
+    array([3., 7.])
+    """
+    network = network_of(getattr(network, "network", network), seed)
+    outputs = _outputs(network, rows, _chosen(network, nodes), inputs, series, seed)
+    return outputs[:, 0] if outputs.shape[1] == 1 else outputs
+
+
+def classify(
+    network: Any,
+    rows: Any,
+    *,
+    inputs: Any = None,
+    series: bool | None = None,
+    seed: int | None = None,
+) -> list[Any]:
+    """The class of each row, or None if no neuron leads.
+
+    A network that has not just learnt one column of classes gives its strongest last neuron's name.
+    """
+    network = network_of(getattr(network, "network", network), seed)
+    nodes, lesson = _chosen(network, None), _lesson_of(network)
+    outputs = _outputs(network, rows, nodes, inputs, series, seed)
+    if lesson and len(lesson.targets.classes) == 1:
+        classes = lesson.targets.classes[0]
+    elif len(nodes) > 1:
+        names = [network.names[node] for node in nodes.tolist()]
+        classes = Classes(list(range(len(nodes))), names, np.zeros(len(nodes)), False, None)
+    else:
+        remedy = "Use predict, and compare its output with a threshold."
+        raise InputError("this network has one output and no classes", remedy=remedy)
+    labels = [*classes.labels, None, classes.rest]
+    return [labels[chosen] for chosen in classes.chosen(outputs).tolist()]
+
+
+def _lesson_of(network: Network) -> Lesson | None:
+    return network.training.lesson if isinstance(network, Trained) else None
+
+
+def _chosen(network: Network, choice: Any) -> Indices:
+    if choice is not None:
+        return network.select(choice)
+    nodes = lesson.targets.nodes if (lesson := _lesson_of(network)) else last_neurons(network)
+    return nodes if len(nodes) else np.flatnonzero(~network.is_input)
+
+
+def _outputs(
+    network: Network, rows: Any, nodes: Indices, inputs: Any, series: bool | None, seed: int | None
+) -> Floats:
+    if lesson := _lesson_of(network):
+        inputs = lesson.feed.columns if inputs is None else inputs
+        series = lesson.feed.is_series if series is None else series
+    if not len(nodes):
+        raise InputError("no node is chosen", remedy="Name the neurons whose outputs you want.")
+    seed = network.seed if seed is None else seeds.checked_seed(seed)
+    feed, data = Feed.read(network, rows, nodes, inputs, bool(series), seed)
+    return feed.outputs(network, nodes, np.arange(data.row_count))

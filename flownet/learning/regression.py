@@ -1,0 +1,91 @@
+"""Ridge regression from sums of products, so that no row is kept."""
+
+from __future__ import annotations
+
+import warnings
+
+import numpy as np
+from scipy import linalg
+
+from flownet.errors import InputError
+from flownet.learning.lesson import Lesson
+from flownet.learning.readouts import wanted_sums
+from flownet.learning.result import Trained, learnt
+from flownet.limits import require_memory
+from flownet.models.parameters import Floats, Parameter
+
+
+def learn_ridge(lesson: Lesson, penalty: float) -> Trained:
+    """See `flownet.learning.ridge`."""
+    penalty = float(Parameter(low=0).column("penalty", penalty, 1)[0])
+    network, targets, rows = lesson.network, lesson.targets.nodes, lesson.train_rows
+    edges, biases = lesson.last_edges(), network.parameter("bias", 0.0)
+    wanted, taps = wanted_sums(lesson, "ridge") - biases[targets], lesson.taps(edges)
+    size = len(taps.sources)
+    require_memory(32.0 * size**2, f"a readout of {size:,} signals", "Read out fewer neurons.")
+
+    moments = _Moments(size, len(targets), is_centred=lesson.learn_bias)
+    for piece in lesson.feed.carried(network, taps.sources, taps.delays, rows):
+        moments.add(piece, wanted[moments.count : moments.count + len(piece)])
+        lesson.progress(moments.count / len(rows))
+    gram, cross, mean, mean_wanted = moments.about_the_means()
+
+    alike: dict[bytes, list[int]] = {}
+    heard = np.split(taps.of_edge, np.cumsum(np.diff(network.edges.starts)[targets])[:-1])
+    for place, own in enumerate(heard):
+        alike.setdefault(own.tobytes(), []).append(place)
+    weights: dict[int, Floats] = {}
+    for places in alike.values():
+        own = heard[places[0]]
+        solved = _solve(gram[own][:, own], cross[own][:, places], penalty)
+        weights |= zip(places, solved.T, strict=True)
+        biases[targets[places]] += mean_wanted[places] - mean[own] @ solved
+    ordered = np.concatenate([weights[place] for place in range(len(targets))])
+    return learnt("ridge", lesson, edges, ordered, biases)
+
+
+class _Moments:
+    """Sums of products, about the first piece's means so that a large mean costs no digits."""
+
+    def __init__(self, size: int, targets: int, *, is_centred: bool) -> None:
+        self.count, self._is_centred = 0, is_centred
+        self._gram, self._cross = np.zeros((size, size), order="F"), np.zeros((size, targets + 1))
+        self._shift, self._shift_wanted, self._sum_wanted = np.zeros(size), *np.zeros((2, targets))
+
+    def add(self, signals: Floats, wanted: Floats) -> None:
+        """Take in some rows. ``signals`` is overwritten."""
+        with np.errstate(over="ignore", invalid="ignore"):
+            if self._is_centred and not self.count:
+                self._shift, self._shift_wanted = signals.mean(axis=0), wanted.mean(axis=0)
+            signals -= self._shift
+            wanted = wanted - self._shift_wanted
+            linalg.blas.dsyrk(1.0, signals.T, 1.0, self._gram, overwrite_c=True)
+            padded = np.c_[wanted, np.ones(len(wanted))]
+            # SciPy's BLAS again: NumPy's has threads of its own, which would compete with those.
+            self._cross += linalg.blas.dgemm(1.0, signals.T, padded)
+            self._sum_wanted += wanted.sum(axis=0)
+        self.count += len(signals)
+
+    def about_the_means(self) -> tuple[Floats, Floats, Floats, Floats]:
+        """XᵀX, XᵀY, and the means of X and Y, which are 0 without a bias."""
+        if not (np.isfinite(self._gram.diagonal()).all() and np.isfinite(self._cross).all()):
+            remedy = "Scale the data down, or give the reservoir a spectral radius below 1."
+            raise InputError("the signals are too large to be squared", remedy=remedy, key="data")
+        sums, mean_wanted = self._cross[:, -1] * self._is_centred, self._sum_wanted / self.count
+        mean, mean_wanted = sums / self.count, mean_wanted * self._is_centred
+        gram = self._gram + np.triu(self._gram, 1).T - np.outer(sums, mean)
+        cross = self._cross[:, :-1] - np.outer(sums, mean_wanted)
+        return gram, cross, mean + self._shift, mean_wanted + self._shift_wanted
+
+
+def _solve(gram: Floats, cross: Floats, penalty: float) -> Floats:
+    """Signals that depend on each other share their weight."""
+    gram[np.diag_indices_from(gram)] += penalty
+    scale = np.sqrt(np.where(gram.diagonal() > 0, gram.diagonal(), 1.0))[:, None]
+    gram, cross = gram / scale / scale.T, cross / scale
+    with warnings.catch_warnings(action="error", category=linalg.LinAlgWarning):
+        try:
+            solved = linalg.solve(gram, cross, assume_a="pos")
+        except (linalg.LinAlgError, linalg.LinAlgWarning):
+            solved = linalg.pinvh(gram, rtol=4 * np.finfo(float).eps) @ cross
+    return np.asarray(solved / scale)

@@ -1,0 +1,161 @@
+"""A trained network, and the report on how it learnt."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, fields, replace
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from flownet.analysis.results import Result
+from flownet.learning.lesson import Lesson
+from flownet.models.parameters import Floats
+from flownet.network import Network, variants
+from flownet.network.edges import Ints
+from flownet.network.names import Indices
+
+
+class NotConvergedWarning(UserWarning):
+    """A threshold rule still made mistakes in its last epoch."""
+
+
+class Step(NamedTuple):
+    """One row shown to one target neuron. ``weights`` and ``bias`` are those after the change.
+
+    ``inputs`` and ``weights`` have a value for each of ``sources``. Epochs count from 1.
+    """
+
+    epoch: int
+    row: int
+    neuron: str
+    sources: tuple[str, ...]
+    inputs: tuple[float, ...]
+    target: float
+    sum: float
+    output: float
+    error: float
+    weights: tuple[float, ...]
+    bias: float
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Training(Result):
+    """How a network learnt.
+
+    Attributes
+    ----------
+    edges, neurons
+        The indices of the edges whose weights were learnt, and of the neurons whose biases were.
+    curve
+        The mean squared error in each epoch, with each row judged before it was learnt from.
+    mistakes, converged
+        For a threshold rule: the wrong outputs in each epoch, and whether the last had none.
+    lesson
+        The examples, or None for `hebb`.
+    """
+
+    rule: str
+    network: Network
+    edges: Ints
+    neurons: Indices
+    train_rows: Ints
+    test_rows: Ints
+    measure: Callable[[Network, Ints], float]
+    lesson: Lesson | None = None
+    curve: Floats = field(default_factory=lambda: np.empty(0))
+    mistakes: Ints | None = None
+    converged: bool | None = None
+    steps: Sequence[Step] = ()
+    notes: Sequence[str] = ()
+    is_random: bool = False
+
+    @cached_property
+    def train_error(self) -> float:
+        """The trained network's mean squared error or, for classes, its share of wrong rows."""
+        return self.measure(self.network, self.train_rows)
+
+    @cached_property
+    def test_error(self) -> float | None:
+        """The same for the rows that were held out, if any were."""
+        return self.measure(self.network, self.test_rows) if len(self.test_rows) else None
+
+    @property
+    def has_classes(self) -> bool:
+        """Whether the errors are shares of rows."""
+        return self.lesson is not None and self.lesson.targets.are_classes
+
+    @property
+    def weights(self) -> list[tuple[str, str, float]]:
+        """The source, target and weight of each edge that learnt."""
+        edges, names = self.network.edges, np.array(self.network.names, object)
+        columns = names[edges.source[self.edges]], names[edges.target[self.edges]]
+        return list(zip(*columns, edges.weight[self.edges].tolist(), strict=True))
+
+    @property
+    def biases(self) -> Mapping[str, float]:
+        """The bias of each neuron into which an edge learnt."""
+        names, bias = self.network.names, self.network.parameter("bias")
+        return {names[node]: bias.item(node) for node in self.neurons.tolist()}
+
+    @property
+    def is_exact(self) -> bool:
+        return True
+
+    def lines(self) -> list[str]:
+        told = f"{self.rule} on {_counted(len(self.train_rows), 'row')}"
+        told += f", {_counted(len(self.curve), 'epoch')}" * bool(len(self.curve))
+        lines = [told + {None: "", True: ": converged", False: ": not converged"}[self.converged]]
+        for name, error, rows in (
+            ("train", self.train_error, self.train_rows),
+            ("test", self.test_error, self.test_rows),
+        ):
+            if error is not None and self.has_classes:
+                wrong = f"{round(error * len(rows)):,} of {_counted(len(rows), 'row')} wrong"
+                lines.append(f"{name} error {error:.1%} ({wrong})")
+            elif error is not None:
+                lines.append(
+                    f"{name} error {error:.4g} (mean squared, {_counted(len(rows), 'row')})"
+                )
+        return [*lines, *self.notes]
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Trained(Network):
+    """An ordinary `Network`, with the report on its ``training``."""
+
+    training: Training
+
+    @staticmethod
+    def of(training: Training) -> Trained:
+        """The network of a report."""
+        own = {each.name: getattr(training.network, each.name) for each in fields(Network)}
+        own["was_drawn"] |= training.is_random
+        return Trained(**own, training=training)
+
+
+def learnt(
+    rule: str, lesson: Lesson, edges: Ints, weights: Floats, biases: Floats, **report: Any
+) -> Trained:
+    """The lesson's network with new weights on some edges, and with ``biases[node]``."""
+    network = lesson.network
+    weight = network.edges.weight.copy()
+    weight[edges] = weights + 0.0
+    network = replace(network, edges=replace(network.edges, weight=weight))
+    report["is_random"] = report.get("is_random") or bool(
+        len(lesson.test_rows) and not lesson.feed.is_series
+    )
+    training = Training(
+        rule,
+        variants.with_parameter(network, "bias", biases),
+        np.sort(edges),
+        np.unique(network.edges.target[edges]),
+        *(lesson.train_rows, lesson.test_rows, lesson.error, lesson),
+        **report,
+    )
+    return Trained.of(training)
+
+
+def _counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'s' * (count != 1)}"

@@ -1,0 +1,202 @@
+"""What each target neuron should put out for each row, and how far outputs are from that."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from flownet.errors import InputError, quoted
+from flownet.learning.data import Columns, Data
+from flownet.models.neurons import BUILT_IN
+from flownet.models.parameters import Floats, is_sequence
+from flownet.network import Network
+from flownet.network.names import Indices
+from flownet.tables import decimal
+
+
+@dataclass(frozen=True)
+class Classes:
+    """Neurons that stand for the classes of one column.
+
+    Attributes
+    ----------
+    places, labels
+        The neurons' places among the targets, and the class that each stands for.
+    middle
+        For each, the output halfway between "no" and "yes".
+    has_rest, rest
+        Whether some rows are of no neuron's class, and what to call those.
+    """
+
+    places: list[int]
+    labels: list[Any]
+    middle: Floats
+    has_rest: bool
+    rest: Any
+
+    def chosen(self, outputs: Floats) -> Indices:
+        """For each row the strongest neuron, or −1 for the rest, or −2 for a draw."""
+        lead = outputs[:, self.places] - self.middle
+        best = lead.max(axis=1, keepdims=True)
+        chosen: Indices = np.where((lead == best).sum(axis=1) > 1, -2, lead.argmax(axis=1))
+        return np.where(best[:, 0] > 0, chosen, -1) if self.has_rest else chosen
+
+
+@dataclass(frozen=True)
+class Targets:
+    """Neurons, with ``wanted[row, neuron]``."""
+
+    nodes: Indices
+    wanted: Floats
+    classes: Sequence[Classes]
+
+    @property
+    def are_classes(self) -> bool:
+        """Whether every neuron stands for a class."""
+        return sum(len(each.places) for each in self.classes) == len(self.nodes)
+
+    def misses(self, outputs: Floats, wanted: Floats) -> Floats:
+        """For each row, whether its class is wrong, or else its mean squared error."""
+        if not self.are_classes:
+            with np.errstate(over="ignore"):
+                return np.asarray(np.square(outputs - wanted).mean(axis=1))
+        are_wrong = [each.chosen(outputs) != each.chosen(wanted) for each in self.classes]
+        return np.asarray(np.any(are_wrong, axis=0), np.float64)
+
+
+def read_targets(network: Network, data: Data, given: Any) -> Targets:
+    """``given`` maps choices of neurons to columns or values, or is one for the last neurons."""
+    given = _by_choice(network, given)
+    nodes: list[int] = []
+    numeric: dict[int, Floats] = {}
+    labelled: dict[tuple[Data, str], list[int]] = {}
+    for choice, columns in given.items():
+        chosen = _neurons(network, choice, nodes)
+        source, titles = _columns(data, columns, choice, len(chosen))
+        places = range(len(nodes), len(nodes) + len(chosen))
+        nodes += chosen
+        for place, title in zip(places, titles * len(chosen), strict=False):
+            if len(titles) < len(chosen) or source.is_text(title):
+                labelled.setdefault((source, title), []).append(place)
+            else:
+                numeric[place] = source.numbers([title])[:, 0]
+    if not nodes:
+        remedy = "Give each output neuron its column, as in 'targets: {out: z}'."
+        raise InputError("there are no targets", remedy=remedy, key="targets")
+
+    wanted, classes = np.empty((data.row_count, len(nodes))), []
+    for place, values in numeric.items():
+        wanted[:, place] = values
+    for (source, title), members in labelled.items():
+        cells, neurons = source.labels(title), [nodes[place] for place in members]
+        labels, others = _labels_of([network.names[node] for node in neurons], cells, title)
+        low = np.array([_low_output(network, node) for node in neurons])
+        is_own = np.array(cells, object)[:, None] == np.array(labels, object)
+        wanted[:, members] = np.where(is_own, 1.0, low)
+        rest = others[0] if len(others) == 1 else None
+        classes.append(Classes(members, labels, (1 + low) / 2, bool(others), rest))
+    return Targets(np.array(nodes, np.intp), wanted, classes)
+
+
+def target_nodes(network: Network, given: Any) -> Indices:
+    """The neurons that `read_targets` will find."""
+    choices = _by_choice(network, given)
+    return np.array([k for choice in choices for k in _neurons(network, choice, ())], np.intp)
+
+
+def _by_choice(network: Network, given: Any) -> Mapping[Any, Any]:
+    if isinstance(given, Mapping):
+        return given
+    names = [network.names[node] for node in last_neurons(network)]
+    return (
+        {names[0] if len(names) == 1 else tuple(names): given}
+        if names and given is not None
+        else {}
+    )
+
+
+def last_neurons(network: Network) -> Indices:
+    """The neurons that send to none."""
+    is_last = ~network.is_input
+    is_last[network.edges.source] = False
+    return np.flatnonzero(is_last)
+
+
+def _neurons(network: Network, choice: Any, taken: Sequence[int]) -> list[int]:
+    try:
+        chosen: list[int] = network.select(choice).tolist()
+    except InputError as error:
+        error.key = "targets"
+        raise
+    clamp = network.parameter("clamp")
+    for node in chosen:
+        faults = {
+            "is an input": network.is_input[node],
+            "is clamped": not np.isnan(clamp[node]),
+            "is given twice": node in taken,
+        }
+        for fault in (fault for fault, is_so in faults.items() if is_so):
+            raise InputError(
+                f"the target {quoted(network.names[node])} {fault}",
+                remedy="Targets map free neurons to columns, as in {out: z}.",
+                key="targets",
+            )
+    return chosen
+
+
+def _columns(data: Data, given: Any, choice: Any, count: int) -> tuple[Data, list[str]]:
+    """One column for each of ``count`` neurons, or one for all of them, and where they are."""
+    titles = [given] if isinstance(given, str) else given
+    are_titles = isinstance(titles, list | tuple) and all(isinstance(t, str) for t in titles)
+    if are_titles and len(titles) == data.row_count and not isinstance(given, str):
+        are_titles = len(titles) == count and any(map(data.has, titles))  # or else classes
+    source = data if are_titles else Columns({"targets": given if is_sequence(given) else [given]})
+    if not are_titles:
+        titles = source.titles
+    elif len(titles) == 1 and not data.has(titles[0]) and data.has(f"{titles[0]}.0"):
+        titles = [f"{titles[0]}.{k}" for k in range(count)]
+    for title in titles:
+        source.require(title, f"the target {quoted(choice)}")
+    if source.row_count != data.row_count or len(titles) not in (1, count):
+        raise InputError(
+            f"the target {quoted(choice)} needs {data.row_count:,} rows of {count:,}, "
+            f"and has {source.row_count:,} of {len(titles):,}",
+            remedy="Give each neuron a column, or all of them one column of classes.",
+            key="targets",
+        )
+    return source, list(titles)
+
+
+def _labels_of(names: Sequence[str], cells: Sequence[Any], title: str) -> tuple[list[Any], ...]:
+    """The class of each neuron, and the classes that have none."""
+    found = sorted(set(cells), key=_natural_order)
+    spelled = {str(label).casefold(): label for label in found}
+    if len(spelled) == len(found) and all(name.casefold() in spelled for name in names):
+        labels = [spelled[name.casefold()] for name in names]
+    elif len(names) in (len(found), 1 if len(found) == 2 else 0):
+        labels = found[-len(names) :]
+    else:
+        raise InputError(
+            f"the column {quoted(title)} has {len(found):,} classes, {quoted(found)}, "
+            f"for {len(names):,} neuron{'s' * (len(names) > 1)}",
+            remedy="Give each class a neuron, or name neurons like the classes that they tell from "
+            "the rest. For numbers, give each neuron a column.",
+            key="targets",
+        )
+    return labels, [label for label in found if label not in labels]
+
+
+def _natural_order(label: Any) -> tuple[float, str]:
+    number = decimal(str(label))
+    return np.inf if number is None else number, str(label).casefold()
+
+
+def _low_output(network: Network, node: int) -> float:
+    """What a neuron puts out for "no"."""
+    population = network.populations[network.locate(node)[0]]
+    if (levels := population.levels_of(node)) is not None:
+        return float(levels[0])
+    return -1.0 if population.model is BUILT_IN["tanh"] else 0.0

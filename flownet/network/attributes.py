@@ -1,0 +1,47 @@
+"""Each node's model and parameters as a user would write them."""
+
+from __future__ import annotations
+
+import math
+from typing import Any
+
+import numpy as np
+
+from flownet.models.signals import written_signal
+from flownet.network.network import Network
+from flownet.network.nodes import Population
+
+Attributes = dict[str, Any]
+
+
+def node_attributes(network: Network) -> list[Attributes]:
+    """For each node, its model and whatever is not at its default."""
+    attributes: list[Attributes] = [{} for _ in range(network.size)]
+    for population in network.populations:
+        for place, node in enumerate(population.nodes.tolist()):
+            attributes[node] = _written_node(population, place)
+    initial = network.initial.values
+    for node in np.flatnonzero(np.atleast_2d(initial).any(axis=0) | (initial.ndim == 2)).tolist():
+        attributes[node]["initial"] = initial[..., node].tolist()
+    for nodes, distribution in network.initial.drawn:
+        for member, node in enumerate(nodes.tolist()):
+            attributes[node]["initial"] = distribution.written(member)
+    return attributes
+
+
+def _written_node(population: Population, place: int) -> Attributes:
+    model = population.model
+    values = {}
+    for name, parameter in model.parameters.items():
+        value = parameter.written(population.columns[name][place])
+        is_unset = isinstance(value, float) and not math.isfinite(value)
+        if (
+            parameter.is_object
+            or parameter.is_table
+            or not (is_unset or value == parameter.default)
+        ):
+            values[name] = value
+    if model.is_input:
+        clamp = {"clamp": values.pop("clamp")} if "clamp" in values else {}
+        return {"model": "input", "signal": written_signal(model, values), **clamp}
+    return {"model": model.name if model.is_portable else model, **values}

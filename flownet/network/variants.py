@@ -1,0 +1,102 @@
+"""Networks made from another: a part of it, or the same with other signals or edges."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from flownet.models import Model
+from flownet.models.parameters import Floats
+from flownet.network.edges import Edges, Ints, row_starts, spans, summing_order
+from flownet.network.names import Indices, Names
+from flownet.network.network import Network
+from flownet.network.nodes import Initial, Population, generator_nodes, merged
+from flownet.network.schedule import find_levels
+
+
+def upstream(network: Network, nodes: Indices) -> Indices:
+    """These nodes and all that can affect them, in order. Nothing gets past a clamp."""
+    edges, is_free = network.edges, np.isnan(network.parameter("clamp"))
+    is_found = np.zeros(network.size, bool)
+    while len(nodes):
+        is_found[nodes] = True
+        heard = edges.source[spans(edges.starts, nodes[is_free[nodes]])]
+        nodes = np.unique(heard[~is_found[heard]])
+    return np.flatnonzero(is_found)
+
+
+def part_of(network: Network, nodes: Indices) -> Network:
+    """Some nodes, in order, with the edges among them. They keep their names and draws."""
+    place = np.full(network.size, -1, np.int32)
+    place[nodes] = np.arange(len(nodes))
+    names = Names()
+    names.extend(network.nodes[node] for node in nodes.tolist())
+    members = (_members(p, place[p.nodes] >= 0) for p in network.populations)
+    initial = network.initial
+    drawn = [
+        (nodes.searchsorted(drawing[kept]), distribution.of_members(kept))
+        for drawing, distribution in initial.drawn
+        if (kept := place[drawing] >= 0).any()
+    ]
+    part = replace(
+        network,
+        _names=names,
+        populations=tuple(replace(p, nodes=nodes.searchsorted(p.nodes)) for p in members if p),
+        initial=Initial(initial.values[..., nodes], drawn),
+        is_input=network.is_input[nodes],
+        node_attributes={},
+    )
+    edges = network.edges
+    into = spans(edges.starts, nodes)
+    into = into[place[edges.source[into]] >= 0]
+    ends = place[edges.source[into]], place[edges.target[into]]
+    return with_edges(part, *ends, edges.weight[into], edges.delay[into])
+
+
+def with_edges(
+    network: Network, source: Ints, target: Ints, weight: Floats, delay: Ints
+) -> Network:
+    """The same nodes with these edges in place of its own."""
+    source, delay = source.astype(np.int32, copy=False), delay.astype(np.int32, copy=False)
+    starts = row_starts(target, network.size)
+    if (order := summing_order(starts, source, target, delay)) is not None:
+        source, weight, delay = source[order], weight[order], delay[order]
+    edges, generators = Edges(starts, source, weight, delay), generator_nodes(network.populations)
+    levels = find_levels(edges, network.update, network.is_input, generators, network.names)
+    return replace(network, edges=edges, levels=levels, edge_attributes={})
+
+
+def with_signals(network: Network, inputs: Indices, model: Model, **values: Any) -> Network:
+    """The same with another signal on some inputs, and no clamp on them."""
+    columns = {name: model.column(name, value, len(inputs)) for name, value in values.items()}
+    parts: list[tuple[Indices, Mapping[str, Any]]] = [(inputs, columns)] if len(inputs) else []
+    populations = []
+    for population in network.populations:
+        if others := _members(population, ~np.isin(population.nodes, inputs)):
+            if others.model is model:
+                parts.append((others.nodes, others.columns))
+            else:
+                populations.append(others)
+    return replace(network, populations=(*populations, *([merged(model, parts)] if parts else [])))
+
+
+def with_parameter(network: Network, name: str, values: Floats) -> Network:
+    """The same with a numeric parameter from ``values[node]``, wherever a model has it."""
+    populations = [
+        replace(p, columns={**p.columns, name: values[p.nodes] + 0.0}) if name in p.columns else p
+        for p in network.populations
+    ]
+    return replace(network, populations=tuple(populations))
+
+
+def _members(population: Population, is_kept: NDArray[np.bool_]) -> Population | None:
+    if is_kept.all():
+        return population
+    columns = {name: column[is_kept] for name, column in population.columns.items()}
+    return (
+        Population(population.model, population.nodes[is_kept], columns) if is_kept.any() else None
+    )

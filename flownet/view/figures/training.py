@@ -1,0 +1,75 @@
+"""The learning curve."""
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.ticker import MaxNLocator
+
+from flownet.learning import Training
+from flownet.view.digest import evenly
+from flownet.view.figures.canvas import named
+from flownet.view.palette import FAINT, SERIES
+
+_MOST_POINTS, _MOST_MARKED, _MOST_ROWS = 2000, 40, 300
+
+
+def draw_training(ax: Axes, training: Training) -> list[str]:
+    """The error by epoch or, for a rule without epochs, what it has learnt."""
+    ax.spines[["top", "right"]].set_visible(False)
+    draw = _draw_curve if len(training.curve) else _draw_fit if training.lesson else _draw_weights
+    return [
+        f"{'; '.join(training.lines()[: 2 + len(training.test_rows[:1])])}.",
+        draw(ax, training),
+    ]
+
+
+def _draw_curve(ax: Axes, training: Training) -> str:
+    has_mistakes = training.mistakes is not None
+    errors = training.curve if training.mistakes is None else training.mistakes
+    shown = np.asarray(evenly(len(errors), _MOST_POINTS))
+    marker = "o" if len(shown) <= _MOST_MARKED else ""
+    ax.plot(shown + 1, errors[shown], color=SERIES[0], lw=1.6, marker=marker, ms=4, clip_on=False)
+    ax.set(xlabel="epoch", ylabel="wrong outputs" if has_mistakes else "mean squared error")
+    for axis in (ax.xaxis, ax.yaxis)[: 1 + has_mistakes]:
+        axis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
+    if not has_mistakes and errors.min() > 0:
+        ax.set_yscale("log")
+    else:
+        ax.set_ylim(bottom=0)
+    if training.test_error and not (has_mistakes or training.has_classes):
+        ax.axhline(
+            training.test_error, color=SERIES[1], lw=1, ls="--", label="test error at the end"
+        )
+        ax.legend(frameon=False)
+    return "Each row is judged just before it is learnt from."
+
+
+def _draw_fit(ax: Axes, training: Training) -> str:
+    assert training.lesson
+    lesson, is_held_out = training.lesson, bool(len(training.test_rows))
+    rows = (training.test_rows if is_held_out else training.train_rows)[:_MOST_ROWS]
+    node, wanted = lesson.targets.nodes[:1], lesson.wanted(rows)[:, 0]
+    outputs, name = (
+        lesson.feed.outputs(training.network, node, rows)[:, 0],
+        training.network.names[node[0]],
+    )
+    if lesson.feed.is_series:
+        ax.plot(rows, wanted, color=FAINT, lw=3, label="target")
+        ax.plot(rows, outputs, color=SERIES[0], lw=1.2, label=named(name))
+        ax.set_xlabel("tick")
+        ax.legend(loc="upper left", bbox_to_anchor=(1, 1), frameon=False)
+    else:
+        ax.plot(*[[wanted.min(), wanted.max()]] * 2, color=FAINT, lw=0.8, ls="--")
+        ax.plot(wanted, outputs, "o", color=SERIES[0], ms=3)
+        ax.set(xlabel="target", ylabel=named(name))
+    return f"The first {len(rows):,} rows that were {'held out' if is_held_out else 'learnt from'}."
+
+
+def _draw_weights(ax: Axes, training: Training) -> str:
+    edges, nodes = training.network.edges, training.neurons
+    matrix = np.zeros((len(nodes), len(nodes)))
+    ends = tuple(nodes.searchsorted(end[training.edges]) for end in (edges.target, edges.source))
+    np.add.at(matrix, ends, edges.weight[training.edges])
+    reach = np.abs(matrix).max() or 1.0
+    ax.figure.colorbar(ax.imshow(matrix, "RdBu_r", vmin=-reach, vmax=reach), label="weight")
+    ax.set(xlabel="from", ylabel="to")
+    return "Neurons are counted in the order of their declaration."

@@ -1,0 +1,57 @@
+"""A network's training in the terminal."""
+
+from collections.abc import Sequence
+from itertools import groupby
+
+from rich.console import RenderableType
+from rich.text import Text
+
+from flownet.learning import Step, Training
+from flownet.view.text import counted, number, printable
+
+_MOST_WEIGHTS = 40
+
+
+def training_parts(training: Training) -> list[RenderableType]:
+    """The steps if they were kept, then the summary and the weights."""
+    learns_bias = training.lesson is not None and training.lesson.learn_bias
+    steps = sorted(training.steps, key=lambda step: step.neuron)
+    parts: list[RenderableType] = []
+    for neuron, own in groupby(steps, key=lambda step: step.neuron):
+        parts += [*_steps(neuron, list(own), learns_bias), ""]
+    lines = [line for line in training.lines() if "has not converged" not in line]
+    parts += [*(Text(printable(line)) for line in lines), ""]
+    if len(training.edges) > _MOST_WEIGHTS:
+        count = counted(len(training.edges), "weight")
+        return [*parts, Text(f"It learnt {count}. --json lists them, and -o writes them.", "dim")]
+    rows = [[source, target, number(weight)] for source, target, weight in training.weights]
+    rows += [["(bias)", name, number(bias)] for name, bias in training.biases.items()] * learns_bias
+    return [*parts, *_table(["from", "to", "weight"], rows, names=2)]
+
+
+def _steps(neuron: str, steps: Sequence[Step], learns_bias: bool) -> list[Text]:
+    sources = steps[0].sources
+    headings = ["epoch", "row", *sources, "target", "sum", neuron, "error"]
+    headings += [f"w({source})" for source in sources] + ["bias"] * learns_bias
+    rows = []
+    for step in steps:
+        values = [*step.inputs, step.target, step.sum, step.output, step.error, *step.weights]
+        scale = max(map(abs, values))
+        # What is 0 on paper may be 1e-17 here.
+        shown = (x if abs(x) > 1e-13 * scale else 0 for x in values + [step.bias] * learns_bias)
+        rows.append([str(step.epoch), str(step.row), *map(number, shown)])
+    return _table(headings, rows, names=0)
+
+
+def _table(headings: Sequence[str], rows: Sequence[Sequence[str]], names: int) -> list[Text]:
+    """Plain lines, since rich takes a millisecond for each row of a table."""
+    cells = [list(map(printable, row)) for row in (headings, *rows)]
+    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
+    top, *lines = (
+        "  ".join(
+            cell.ljust(width) if at < names else cell.rjust(width)
+            for at, (cell, width) in enumerate(zip(row, widths, strict=True))
+        )
+        for row in cells
+    )
+    return [Text(top, "bold"), Text("\n".join(["─" * len(top), *lines]))]

@@ -1,0 +1,160 @@
+"""The forms that data and targets take, their faults, and predictions."""
+
+import networkx as nx
+import numpy as np
+import pandas as pd
+import pytest
+from learning_support import group, layered, truth_rows
+
+import flownet
+from flownet import InputError, Network, learning
+from flownet.learning import feeding
+
+COLUMNS = {"b": [0, 1, 0, 1], "a": [0, 0, 1, 1], "z": [1, 4, 3, 6], "note": list("wxyz")}
+LINEAR = layered("ab", ("linear", "y"))
+
+
+@pytest.mark.parametrize(
+    ("data", "targets"),
+    [
+        (COLUMNS, {"y": "z"}),
+        (pd.DataFrame(COLUMNS, index=[7, 5, 3, 1]), "z"),
+        (pd.DataFrame(COLUMNS).to_dict("records"), ["z"]),
+        (truth_rows(2), {"y": np.array(COLUMNS["z"])}),
+        (truth_rows(2).tolist(), pd.Series(COLUMNS["z"])),
+        ("data.csv", {"y": "z"}),
+    ],
+)
+def test_every_form_of_data_gives_the_same(data, targets, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    pd.DataFrame(COLUMNS).rename(columns=str.upper).to_csv("data.csv", sep=";", index=False)
+    trained = learning.ridge(LINEAR, data, targets)
+    assert [*trained.edges.weight, trained.training.biases["y"]] == pytest.approx([2, 3, 1])
+    assert learning.predict(trained, data) == pytest.approx(COLUMNS["z"])
+
+
+def test_groups_take_matrices_or_columns_of_other_names():
+    x = np.random.default_rng(0).normal(size=(9, 2))
+    network = layered(group("x", 2), ("linear", group("y", 2)))
+    swapped = learning.ridge(network, {"x": x, "t": x[:, ::-1]}, {"y": "t"})
+    assert swapped.edges.weight == pytest.approx([0, 1, 1, 0], abs=1e-6)
+    renamed = learning.ridge(network, COLUMNS, {"y": ["z", "a"]}, inputs={"x": ["a", "b"]})
+    assert learning.predict(renamed, [{"a": 2, "b": 0}])[0] == pytest.approx([5, 2])
+
+
+def test_a_constant_input_needs_no_column():
+    graph = layered(["one", "a"], ("linear", "y")).to_graph()
+    graph.nodes["one"]["signal"] = {"constant": 1}
+    trained = learning.ridge(graph, [1, 2], [7, 9], learn_bias=False)
+    assert trained.edges.weight == pytest.approx([5, 2], abs=1e-5)
+
+
+@pytest.mark.parametrize(
+    ("model", "names", "labels"),
+    [
+        ("step", ["y"], ["no", "no", "no", "yes"]),
+        ("sign", group("y", 3), ["b", "a", "c", "c"]),
+        ("step", ["Dog", "Cat", "Eel"], ["cat", "dog", "eel", "eel"]),
+        ("step", group("y", 3), [10, 2, 9, 9]),
+    ],
+)
+def test_a_column_of_classes(model, names, labels):
+    trained = learning.perceptron(layered("ab", (model, names)), truth_rows(2), labels)
+    assert learning.classify(trained, truth_rows(2)) == labels
+    assert trained.training.train_error == 0
+    assert "0 of 4 rows wrong" in repr(trained.training)
+
+
+def test_the_error_for_classes_is_the_share_wrong():
+    network = layered("a", ("linear", group("y", 2)))
+    trained = learning.ridge(network, [0, 1, 2, 3, 4, 5, 6, 7], list("ppqppqqq"))
+    assert trained.training.train_error == 2 / 8
+
+
+@pytest.mark.parametrize(
+    ("text", "told"),
+    [
+        ("a,bee,z\n0,0,1\n", r"d\.csv:1: the data has no column 'b' for the input 'b'"),
+        ("a,b,zz\n0,0,1\n", "no column 'z' for the target 'y'\nDid you mean 'zz'"),
+        ("a,b,z\n0,0,1\n\n0,,1\n", r"d\.csv:4: the cell in column 'b' is empty"),
+        ("a,b,z\n0,0,1\n0,1,NA\n", r"d\.csv:3: 'NA' in column 'z' is not a finite number"),
+        ("a,b,z\n0,0,p\n0,1,\n", r"d\.csv:3: the cell in column 'z' is empty"),
+        ("a,b,z\n0,0,p\n0,1,q\n1,1,r\n", r"3 classes, \['p', 'q', 'r'\], for 1 neuron"),
+        ("a,b,z\n", "no rows"),
+    ],
+)
+def test_a_fault_in_a_file_is_named(tmp_path, text, told):
+    (tmp_path / "d.csv").write_text(text)
+    with pytest.raises(InputError, match=told):
+        learning.lms(LINEAR, tmp_path / "d.csv", {"y": "z"})
+
+
+@pytest.mark.parametrize(
+    ("change", "options", "told"),
+    [
+        ({"a": [0, 0, np.nan, 1]}, {}, "row 2: the cell in column 'a' is empty"),
+        ({"a": pd.array([0, None, 1, 1], "Int64")}, {}, "row 1: the cell in column 'a' is empty"),
+        ({"a": [0, "x", 1, 1]}, {}, "row 1: 'x' in column 'a'"),
+        ({"a": [0, 1]}, {}, "differ in their number of rows"),
+        ({}, {"rate": 5}, "diverge in epoch"),
+        ({}, {"rate": 1e300}, "diverge in epoch 1"),
+        ({}, {"rate": 0}, "nothing is learnt"),
+        ({}, {"test": 1}, "none of the 4 rows"),
+        ({}, {"ahead": 1}, "only a series"),
+        ({}, {"epoch": 1}, "Did you mean 'epochs'"),
+        ({}, {"rule": "lsm"}, "Did you mean 'lms'"),
+        ({}, {"rule": "perceptron"}, "the linear neuron 'y' cannot learn by perceptron"),
+        ({}, {"targets": {"a": "z"}}, "the target 'a' is an input"),
+        ({}, {"targets": [1, 2]}, "needs 4 rows"),
+        ({}, {"targets": None}, "no targets"),
+    ],
+)
+def test_a_fault_in_a_call_is_named(change, options, told):
+    with pytest.raises(InputError, match=told):
+        learning.train(LINEAR, COLUMNS | change, **{"rule": "lms", "targets": "z", **options})
+
+
+def test_a_target_that_a_neuron_cannot_give_or_that_loops_is_named():
+    with pytest.raises(InputError, match="row 1: the step neuron 'y' never puts out -1"):
+        learning.perceptron(layered("a", ("step", "y")), [0, 1], [1, -1])
+    graph = LINEAR.to_graph()
+    graph.add_edge("y", "y")
+    with pytest.raises(InputError, match="reaches a target again"):
+        learning.ridge(graph, COLUMNS, {"y": "z"})
+
+
+@pytest.fixture
+def on_engine(engine, monkeypatch):
+    monkeypatch.setattr("flownet.analysis.batch.best_engine", lambda *_: engine)
+    monkeypatch.setattr(feeding, "_VALUES_AT_ONCE", 40)
+
+
+@pytest.mark.usefixtures("on_engine")
+@pytest.mark.parametrize("loop", [0, 0.5])
+def test_a_prediction_is_what_a_run_settles_to(loop):
+    network = layered(
+        "ab", ("tanh", "gh"), ("tanh", "y"), weight={"normal": [0, 1]}, delay=3, leak=0.5
+    )
+    graph, rows = network.to_graph(), np.random.default_rng(0).normal(size=(7, 2))
+    graph.add_weighted_edges_from([("g", "g", loop)] * bool(loop))
+    for row, predicted in zip(rows, learning.predict(graph, rows), strict=True):
+        nx.set_node_attributes(
+            graph, {"a": {"constant": row[0]}, "b": {"constant": row[1]}}, "signal"
+        )
+        assert flownet.run(graph, 300)["y"][-1] == pytest.approx(predicted, abs=1e-10)
+
+
+@pytest.mark.usefixtures("on_engine")
+def test_a_predicted_series_has_the_bits_of_a_run():
+    u = np.random.default_rng(0).normal(size=200)
+    options = {"model": ["tanh", "input", "tanh"], "noise": 0.1, "initial": {"normal": [0, 1]}}
+    network = Network.from_arrays(3, [1, 2, 2], [2, 2, 0], 0.5, signal=u, seed=1, **options)
+    assert np.array_equal(
+        learning.predict(network, u, 2, series=True), flownet.run(network, 200)[2]
+    )
+
+
+def test_a_network_that_never_settles_is_named():
+    blinker = Network.from_arrays(2, [0, 1], [1, 1], [1, -2], model=["input", "step"], threshold=1)
+    with pytest.raises(InputError, match="with row 1 held"):
+        learning.predict(blinker, [0, 1])
