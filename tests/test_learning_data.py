@@ -8,7 +8,7 @@ from learning_support import group, layered, truth_rows
 
 import flownet
 from flownet import InputError, Network, learning
-from flownet.learning import feeding
+from flownet.learning import evaluation
 
 COLUMNS = {"b": [0, 1, 0, 1], "a": [0, 0, 1, 1], "z": [1, 4, 3, 6], "note": list("wxyz")}
 LINEAR = layered("ab", ("linear", "y"))
@@ -126,7 +126,7 @@ def test_a_target_that_a_neuron_cannot_give_or_that_loops_is_named():
 @pytest.fixture
 def on_engine(engine, monkeypatch):
     monkeypatch.setattr("flownet.analysis.batch.best_engine", lambda *_: engine)
-    monkeypatch.setattr(feeding, "_VALUES_AT_ONCE", 40)
+    monkeypatch.setattr(evaluation, "VALUES_AT_ONCE", 40)
 
 
 @pytest.mark.usefixtures("on_engine")

@@ -11,7 +11,7 @@ from learning_support import group, layered, reservoir, truth_rows
 
 import flownet
 from flownet import InputError, Network, learning
-from flownet.learning import feeding, online
+from flownet.learning import evaluation, online
 
 IRIS = ["sepal_length", "sepal_width", "petal_length", "petal_width"]
 
@@ -110,7 +110,7 @@ def test_a_threshold_neuron_is_fitted_about_its_threshold(rule):
 
 @pytest.mark.parametrize("learn_bias", [True, False])
 def test_ridge_solves_the_normal_equations(learn_bias, monkeypatch):
-    monkeypatch.setattr(feeding, "_VALUES_AT_ONCE", 50)
+    monkeypatch.setattr(evaluation, "VALUES_AT_ONCE", 50)
     rng = np.random.default_rng(0)
     x, y = rng.normal(3, 1, (60, 3)), rng.normal(size=(60, 2))
     network = layered("abc", ("linear", "yz"), bias=0.5)
@@ -132,7 +132,7 @@ def test_ridge_copes_with_repeated_columns_and_a_huge_mean():
 
 
 def test_a_series_gives_each_edge_its_own_delay(monkeypatch):
-    monkeypatch.setattr(feeding, "_VALUES_AT_ONCE", 1)
+    monkeypatch.setattr(evaluation, "VALUES_AT_ONCE", 1)
     u = np.random.default_rng(0).normal(size=300)
     taps = Network.from_arrays(2, [0, 0, 0], [1, 1, 1], 0, [0, 2, 70], model=["input", "linear"])
     y = np.convolve(u, np.bincount([1, 3, 71], [1, -2, 3]))[:300]

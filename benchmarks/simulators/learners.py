@@ -1,10 +1,12 @@
 """Learning, by flownet and by its peers. Variants: ``flownet``, ``reservoirpy``, ``sklearn``.
 
-A run fits a new model, predicts the rows held out, and gives its error on them.
+A run fits a new model, predicts new rows, and gives its error on them. Only for a reservoir is the
+prediction timed too. Each variant gives a function that fits, and returns one that predicts.
 """
 
 import warnings
 from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -42,12 +44,18 @@ def build(task, settings):
     learn = {"flownet": _flownet, "reservoirpy": _reservoirpy, "sklearn": _sklearn}[
         settings.variant
     ](task)
-    if not task.checking:
-        learn()  # loads the kernels
-    return timed(lambda: task.error(learn()))
+    learn()()  # loads the kernels
+
+    def run():
+        predict, fitting = timed(learn)()
+        predicted, predicting = timed(predict)()
+        return task.error(predicted), fitting + predicting * (task.reservoir is not None)
+
+    return run
 
 
 def _flownet(task):
+    import flownet.learning.kernels  # noqa: F401 (or else small tasks would not load Numba)
     from flownet import Network, learning
 
     inputs, outputs = task.x.shape[1], task.y.shape[1]
@@ -69,7 +77,7 @@ def _flownet(task):
     def learn():
         with warnings.catch_warnings(action="ignore", category=learning.NotConvergedWarning):
             trained = learning.train(network, task.x, task.y, rule=task.rule, **task.options)
-        return learning.predict(trained, task.new_x)
+        return lambda: learning.predict(trained, task.new_x)
 
     return learn
 
@@ -82,7 +90,7 @@ def _reservoirpy(task):
         model = reservoir >> Ridge(ridge=task.options["penalty"])
         model.fit(task.x, task.y, warmup=task.options["washout"])
         model.reset()
-        return model.run(task.new_x)
+        return lambda: model.run(task.new_x)
 
     return learn
 
@@ -108,4 +116,4 @@ def _sklearn(task):
             random_state=1,
         )
 
-    return lambda: model().fit(task.x, y).predict(task.new_x)
+    return lambda: partial(model().fit(task.x, y).predict, task.new_x)

@@ -76,8 +76,8 @@ def measure(options):
     ]
     table = Table("Learning", header)
     table.notes.append(
-        "Milliseconds to fit and then predict as many new rows. The errors on those, flownet's and "
-        "the peer's, are mean squares over the targets' variance."
+        "Milliseconds to fit, and for a reservoir also to predict as many new rows. The errors on "
+        "those, flownet's and the peer's, are mean squares over the targets' variance."
     )
     python = options.environment / "bin" / "python"
     for case, (make, peer, target, tolerance) in chosen(CASES, options):

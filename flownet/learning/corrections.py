@@ -9,6 +9,27 @@ PERCEPTRON, UNIFORM, LMS = range(3)
 LOGGED_BEFORE_WEIGHTS = 3
 
 
+def _sums(weights: Any, features: Any, first: int, width: int) -> tuple[float, float]:
+    """The net input and the sum of its terms' sizes, in four chains that need not wait in turn."""
+    a = b = c = d = size_a = size_b = size_c = size_d = 0.0
+    whole = width - width % 4
+    for k in range(0, whole, 4):
+        p, q = weights[k] * features[first + k], weights[k + 1] * features[first + k + 1]
+        r, s = weights[k + 2] * features[first + k + 2], weights[k + 3] * features[first + k + 3]
+        a, b, c, d = a + p, b + q, c + r, d + s
+        size_a, size_b, size_c, size_d = (
+            size_a + abs(p),
+            size_b + abs(q),
+            size_c + abs(r),
+            size_d + abs(s),
+        )
+    for k in range(whole, width):
+        p = weights[k] * features[first + k]
+        a, size_a = a + p, size_a + abs(p)
+    bias = weights[width]
+    return (a + b) + (c + d) + bias, (size_a + size_b) + (size_c + size_d) + abs(bias)
+
+
 def show_rows(
     rule: int,
     epochs: int,
@@ -37,13 +58,8 @@ def show_rows(
     for epoch in range(epochs):
         squares = mistakes = 0.0
         for row in range(rows):
-            first, v, spread = row * width, 0.0, 0.0
-            for k in range(width):
-                term = weights[k] * features[first + k]
-                v += term
-                spread += abs(term)
-            v += weights[width]
-            spread += abs(weights[width])
+            first = row * width
+            v, spread = _sums(weights, features, first, width)
             y = v if rule == LMS else threshold_output(v, spread, 0.0, threshold, tie, low)
             error = wanted[row] - y + (v - v)  # NaN after an overflow
             if error != 0.0:

@@ -108,6 +108,7 @@ class Columns(Data):
     def __init__(self, columns: Mapping[Any, Any], places: Sequence[str] = ()) -> None:
         self._places = places
         self._columns: dict[str, Any] = {}
+        self._matrices: dict[tuple[str, ...], Any] = {}  # which are quicker to take whole
         for title, cells in columns.items():
             if not is_sequence(cells):
                 raise InputError(
@@ -121,6 +122,7 @@ class Columns(Data):
                 cause = f"the rows of {quoted(title)} must be flat lists of one length"
                 raise InputError(cause, remedy="Give each a value for each member.", key="data")
             self._columns |= members or {str(title): array}
+            self._matrices |= {tuple(members): array} if members else {}
         self.titles = list(self._columns)
         lengths = {len(cells): title for title, cells in self._columns.items()}
         if len(lengths) > 1:
@@ -149,12 +151,17 @@ class Columns(Data):
                 remedy=f"Give a list of rows, each with a value for {quoted(list(titles))}.",
                 key="data",
             )
-        return Columns(dict(zip(titles, array.T, strict=True)))
+        columns = Columns(dict(zip(titles, array.T, strict=True)))
+        columns._matrices[tuple(titles)] = array
+        return columns
 
     def has(self, title: str) -> bool:
         return title in self._columns
 
     def numbers(self, titles: Sequence[str]) -> Floats:
+        whole = self._matrices.get(tuple(titles))
+        if whole is not None and whole.dtype.kind in "biuf" and np.isfinite(whole).all():
+            return np.array(whole, np.float64, order="C")
         values = np.empty((len(titles), self.row_count))
         for row, title in zip(values, titles, strict=True):
             cells = self._columns[title]
@@ -162,7 +169,7 @@ class Columns(Data):
             row[:] = cells if is_plain else [c if _is_number(c) else np.nan for c in cells.tolist()]
             for at in np.flatnonzero(~np.isfinite(row))[:1].tolist():
                 raise self._wrong_cell(title, at)
-        return values.T
+        return np.ascontiguousarray(values.T)
 
     def labels(self, title: str) -> list[Any]:
         cells: list[Any] = self._columns[title].tolist()

@@ -54,7 +54,7 @@ def learn_backprop(
     values = np.r_[network.edges.weight[graph.edges], biases[graph.neurons]]
     rng = seeds.stream(lesson.feed.seed, "train", "backprop")
     scaling = Scaling(graph, lesson, features, wanted, is_wanted=optimizer == "adam")
-    untouched = values.copy()
+    features, wanted, untouched = scaling.features, scaling.wanted, values.copy()
     scaling.apply(values)
     notes = [] if keep_weights else break_symmetry(graph, lesson, untouched, values, rng)
     is_shuffled = batch < rows and (optimizer == "adam" if shuffle is None else shuffle)

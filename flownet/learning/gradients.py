@@ -17,7 +17,7 @@ from flownet.analysis.linearisation import is_differentiable
 from flownet.engine.compiled.program import aligned
 from flownet.errors import InputError, quoted
 from flownet.learning import kernels
-from flownet.learning.feeding import without_delays
+from flownet.learning.evaluation import without_delays
 from flownet.learning.lesson import Lesson
 from flownet.models.parameters import Floats
 from flownet.network import Network, variants

@@ -108,7 +108,11 @@ class Lesson:
         return Taps(distinct % size, distinct // size, of_edge)
 
     def features(self, taps: Taps) -> Floats:
-        """The signals in all the rows to learn from, as ``[row, tap]``."""
+        """The signals in all the rows to learn from, as ``[row, tap]``. Do not change them."""
+        feed = self.feed
+        are_the_inputs = np.array_equal(taps.sources, feed.inputs) and not taps.delays.any()
+        if are_the_inputs and len(self.train_rows) == len(feed.values):
+            return feed.values
         size = 16.0 * len(self.train_rows) * len(taps.sources)
         require_memory(size, "the examples", "Use fewer rows, or 'ridge', which keeps none.")
         pieces = self.feed.carried(self.network, taps.sources, taps.delays, self.train_rows)

@@ -20,7 +20,7 @@ _RULES = {
     "uniform_correction": corrections.UNIFORM,
     "lms": corrections.LMS,
 }
-_DEFAULT_EPOCHS, _DEFAULT_LMS_ROWS = 1000, 20_000
+_DEFAULT_LMS_ROWS = 20_000
 _TERMS_AT_ONCE = 5 * 10**7  # between two looks at the progress
 _PLAIN_SECONDS_PER_TERM = 2e-7
 
@@ -30,28 +30,18 @@ def learn_online(
 ) -> Trained:
     """See `flownet.learning.perceptron`, `uniform_correction` and `lms`."""
     network, rows, is_lms = lesson.network, len(lesson.train_rows), rule == "lms"
-    most_epochs = epochs.checked_epochs(
-        most_epochs, *((_DEFAULT_LMS_ROWS, rows) if is_lms else (_DEFAULT_EPOCHS, 1))
-    )
+    most_epochs = epochs.checked_epochs(most_epochs, _DEFAULT_LMS_ROWS, rows)
     edges = lesson.last_edges()
     wanted = wanted_sums(lesson, rule) if is_lms else lesson.wanted(lesson.train_rows)
     taps = lesson.taps(edges)
     features = lesson.features(taps)
     rate = epochs.checked_rate(rate, _stable_rate(features) if is_lms else 1.0)
     ends = np.cumsum(np.diff(network.edges.starts)[lesson.targets.nodes])[:-1]
-    pupils = [
-        _Pupil(
-            rule,
-            lesson,
-            place,
-            features
-            if np.array_equal(own, np.arange(features.shape[1]))
-            else features.take(own, axis=1),
-            wanted[:, place],
-            rate,
-        )
-        for place, own in enumerate(np.split(taps.of_edge, ends))
-    ]
+    pupils = []
+    for place, own in enumerate(np.split(taps.of_edge, ends)):
+        hears_all = np.array_equal(own, np.arange(features.shape[1]))
+        heard = features if hears_all else features.take(own, axis=1)
+        pupils.append(_Pupil(rule, lesson, place, heard, wanted[:, place], rate))
     totals, table = _teach(pupils, lesson, most_epochs, rate, steps)
 
     biases = network.parameter("bias", 0.0)

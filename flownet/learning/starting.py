@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import numpy as np
+from numpy.typing import NDArray
 
 from flownet.errors import quoted
 from flownet.learning.gradients import Graph
@@ -41,7 +42,7 @@ class Scaling:
     """Units in which unusually large or small columns have mean 0 and spread 1.
 
     Adam moves each weight by about its rate, whatever the data's size. The network computes the
-    same function in either units. ``features`` and ``wanted`` are changed in place.
+    same function in either units. ``features`` and ``wanted`` are the data in these.
     """
 
     def __init__(
@@ -54,10 +55,12 @@ class Scaling:
             for k in nodes.tolist()
         ]
         is_free = is_linear & ~np.isin(graph.tap_count + places, graph.source) & is_wanted
-        mean, spread = _standardise(
+        self.features, mean, spread = _standardised(
             features, np.full(graph.tap_count, is_wanted), lesson.learn_bias
         )
-        mean_wanted, self.spread_wanted = _standardise(wanted, is_free, lesson.learn_bias)
+        self.wanted, mean_wanted, self.spread_wanted = _standardised(
+            wanted, is_free, lesson.learn_bias
+        )
 
         count = len(graph.neurons)
         self._shift, self._stretch = np.zeros(count), np.ones(count)
@@ -87,20 +90,23 @@ class Scaling:
         )
 
 
-def _standardise(columns: Floats, may_change: np.ndarray, may_shift: bool) -> tuple[Floats, Floats]:
-    """Change the unusual columns in place, and give each column's shift and divisor."""
+def _standardised(
+    columns: Floats, may_change: NDArray[np.bool_], may_shift: bool
+) -> tuple[Floats, Floats, Floats]:
+    """The columns with the unusual ones changed, and each column's shift and divisor."""
+    shift, divisor = np.zeros(columns.shape[1]), np.ones(columns.shape[1])
+    low, high = columns.min(axis=0), columns.max(axis=0)
+    is_in_doubt = (np.maximum(high, -low) > _USUAL) | (high / 2 - low / 2 < 1 / _USUAL)
+    doubted = np.flatnonzero(may_change & is_in_doubt)
     with np.errstate(over="ignore", invalid="ignore"):
-        mean = columns.mean(axis=0) * may_shift
-        spread = np.sqrt(np.square(columns - mean).mean(axis=0))
-    reach = np.abs(columns - mean).max(axis=0)
+        mean = columns[:, doubted].mean(axis=0) * may_shift
+        offsets = np.abs(columns[:, doubted] - mean)
+        spread, reach = np.sqrt(np.square(offsets).mean(axis=0)), offsets.max(axis=0)
     # A column that is nearly always 0, like a pixel at an image's rim, is not small.
     is_unusual = (spread > _USUAL) | (np.abs(mean) > _USUAL) | ((reach < 1 / _USUAL) & (reach > 0))
-    is_unusual &= may_change & np.isfinite(spread)
-    mean, spread = (
-        np.where(is_unusual, mean, 0.0),
-        np.where(is_unusual & (spread > 1e-9 * np.abs(mean)), spread, 1.0),
-    )
-    if is_unusual.any():
-        columns -= mean
-        columns /= spread
-    return mean, spread
+    is_unusual &= np.isfinite(spread)
+    if not is_unusual.any():
+        return columns, shift, divisor
+    shift[doubted] = np.where(is_unusual, mean, 0.0)
+    divisor[doubted] = np.where(is_unusual & (spread > 1e-9 * np.abs(mean)), spread, 1.0)
+    return (columns - shift) / divisor, shift, divisor

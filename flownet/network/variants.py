@@ -4,13 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from flownet.models import Model
-from flownet.models.parameters import Floats
+from flownet.models.parameters import Column, Floats
 from flownet.network.edges import Edges, Ints, row_starts, spans, summing_order
 from flownet.network.names import Indices, Names
 from flownet.network.network import Network
@@ -70,10 +69,11 @@ def with_edges(
     return replace(network, edges=edges, levels=levels, edge_attributes={})
 
 
-def with_signals(network: Network, inputs: Indices, model: Model, **values: Any) -> Network:
-    """The same with another signal on some inputs, and no clamp on them."""
-    columns = {name: model.column(name, value, len(inputs)) for name, value in values.items()}
-    parts: list[tuple[Indices, Mapping[str, Any]]] = [(inputs, columns)] if len(inputs) else []
+def with_signals(
+    network: Network, inputs: Indices, model: Model, columns: Mapping[str, Column]
+) -> Network:
+    """The same with another model on some inputs, and no clamp on them."""
+    parts: list[tuple[Indices, Mapping[str, Column]]] = [(inputs, columns)] if len(inputs) else []
     populations = []
     for population in network.populations:
         if others := _members(population, ~np.isin(population.nodes, inputs)):

@@ -65,7 +65,7 @@ class Abreast:
         self._controls = self._input_controls()
         self._source = start(Setup(alone, setup.seed, 1, self._controls), self._before)
 
-        wide = variants.with_signals(plain, self._inputs, KEPT)
+        wide = variants.with_signals(plain, self._inputs, KEPT, {})
         controls = Controls.of(wide)
         controls.clamp[:] = self._clamp
         controls.touched[:] = ~np.isnan(controls.clamp)

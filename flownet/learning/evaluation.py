@@ -1,0 +1,142 @@
+"""A network's outputs for rows of input, computed by an engine a piece at a time.
+
+``values[row, input]`` are the rows, for the nodes ``inputs``.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+import numpy as np
+
+from flownet.analysis.batch import Batch
+from flownet.engine.state import State
+from flownet.errors import InputError, RunError
+from flownet.models import Parameter, signals
+from flownet.models.model import define
+from flownet.models.parameters import Floats, repeated
+from flownet.network import Network, variants
+from flownet.network.edges import Ints
+from flownet.network.structure import architecture
+
+MOST_SETTLING_TICKS = 10_000
+VALUES_AT_ONCE = 2**20
+_SETTLED = 1e-12
+
+
+def _cell(tick: int, *, rows: Floats, width: float, column: float) -> float:
+    return rows[tick * int(width) + int(column)]  # type: ignore[no-any-return]
+
+
+_CELL = define(
+    _cell, parameters={"rows": Parameter(is_table=True)}, is_input=True, is_portable=True
+)
+
+
+def without_delays(network: Network) -> Network:
+    """A feedforward network that gives in one tick what ``network`` settles to."""
+    edges, leak = network.edges, network.parameter("leak")
+    for population in (p for p in network.populations if p.model.has_leak):
+        leak[population.nodes] = np.sign(leak[population.nodes])
+    network = replace(variants.with_parameter(network, "leak", leak), update="synchronous")
+    return variants.with_edges(network, edges.source, edges.target, edges.weight, 0 * edges.delay)
+
+
+def in_series(
+    network: Network,
+    inputs: Ints,
+    values: Floats,
+    sources: Ints,
+    delays: Ints,
+    ticks: range,
+    seed: int,
+) -> Iterator[Floats]:
+    """What edges carry in some ticks, as ``[tick, edge]``, if row t is the input of tick t."""
+    count = len(inputs)
+    cells = {
+        "rows": repeated(values.ravel(), count),
+        "width": np.broadcast_to(float(count), count),
+        "column": np.arange(count, dtype=np.float64),
+    }
+    network = variants.with_signals(network, inputs, _CELL, cells)
+    state = State.before_tick_zero(network, seed, 1)
+    batch, depth = Batch(network, state, ticks.stop, seed), int(delays.max())
+    recorded, columns = np.unique(sources, return_inverse=True) if depth else (sources, None)
+    past = np.tile(state.history[0, -1, recorded], (depth, 1))
+    step = max(64, VALUES_AT_ONCE // max(len(sources), network.size // 8))
+    for first in range(0, ticks.stop, step):
+        count = min(step, ticks.stop - first)
+        outputs = batch.advance(count, [("output", recorded)])[0][0]
+        if depth:
+            joined = np.concatenate([past, outputs])
+            outputs, past = (
+                joined[np.arange(count)[:, None] + depth - delays, columns],
+                joined[count:],
+            )
+        if first + count > ticks.start:
+            yield outputs[max(0, ticks.start - first) :]
+
+
+def settled(
+    network: Network, inputs: Ints, values: Floats, nodes: Ints, rows: Ints, seed: int
+) -> Iterator[Floats]:
+    """The outputs that some rows lead to if each is held, as ``[row, node]``."""
+    values = values if len(rows) == len(values) else values[rows]
+    instant = None if architecture(network) == "recurrent" else without_delays(network)
+    if instant is None or any(p.remembers for p in instant.populations):
+        yield from _held(network, inputs, values, nodes, rows, seed)
+        return
+    try:
+        yield from in_series(instant, inputs, values, nodes, 0 * nodes, range(len(rows)), seed)
+    except RunError as error:
+        error.place = f"row {rows[error.tick]} of the data"
+        raise
+
+
+def _held(
+    network: Network, inputs: Ints, values: Floats, nodes: Ints, rows: Ints, seed: int
+) -> Iterator[Floats]:
+    """Rows are the trials of a batch."""
+    network = variants.with_signals(network, inputs, signals.KEPT, {})
+    network = replace(network, initial=network.initial.of_first_trial())
+    step = min(len(rows), 4096, 1 + VALUES_AT_ONCE // State.size_for(network, 1))
+    start = State.before_tick_zero(network, seed, step)
+    batch, history = Batch(network, start, 100 * -(-len(rows) // step), seed), start.history.copy()
+    for first in range(0, len(rows), step):
+        piece = values[first : first + step]
+        history[:, :, inputs] = np.resize(piece, (step, 1, len(inputs)))
+        batch.engine.load(State(0, history, start.hidden))
+        try:
+            unsettled = _settle(batch)
+        except RunError as error:
+            error.place = f"row {rows[first + error.trial % len(piece)]} of the data"
+            raise
+        if unsettled is not None:
+            raise InputError(
+                f"with row {rows[first + unsettled % len(piece)]} held, counting from 0, the "
+                f"network has not settled after {MOST_SETTLING_TICKS:,} ticks",
+                remedy="If the rows are steps in time, say 'series: true'.",
+                key="data",
+            )
+        yield batch.engine.outputs()[: len(piece), nodes]
+
+
+def _settle(batch: Batch) -> int | None:
+    """Go on until no trial's state changes in a tick, or else give one that still does."""
+    ticks = 1
+    while True:
+        batch.advance(ticks)
+        before = batch.engine.state()
+        batch.advance(1)
+        after = batch.engine.state()
+        is_still = np.ones(batch.trials, bool)
+        for old, new in zip(
+            (before.history, *before.hidden), (after.history, *after.hidden), strict=True
+        ):
+            is_still &= np.isclose(old, new, _SETTLED, _SETTLED).all(axis=(1, 2))
+        if is_still.all():
+            return None
+        if 2 * ticks > MOST_SETTLING_TICKS:
+            return int(is_still.argmin())
+        ticks *= 2
