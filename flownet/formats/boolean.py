@@ -1,0 +1,265 @@
+"""Boolean expressions, and their truth tables.
+
+A *row set* is an integer whose bit t stands for row t of a truth table, in which the first
+variable is the highest. One operation on such integers computes all rows at once.
+"""
+
+from __future__ import annotations
+
+import operator
+import re
+import unicodedata
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from flownet.errors import InputError, TooLargeError, did_you_mean, quoted
+
+MOST_CHARACTERS = 100_000
+MOST_DEPTH = 200
+MOST_VARIABLES = 22
+
+_SPELLINGS = {
+    "or": ("or", "|", "||", "∨"),
+    "xor": ("xor", "^", "⊕"),
+    "and": ("and", "&", "&&", "∧"),
+    "not": ("not", "!", "~", "¬"),
+    "0": ("0", "false"),
+    "1": ("1", "true"),
+    "(": ("(", "["),
+    ")": (")", "]"),
+}
+_MEANINGS = {spelling: meaning for meaning, all in _SPELLINGS.items() for spelling in all}
+_BINDING = {"(": 0, "or": 1, "xor": 2, "and": 3, "not": 4}
+_BINARY = {"or": operator.or_, "xor": operator.xor, "and": operator.and_}
+_NAME = r"\w[\w.]*"
+_TOKEN = re.compile(rf"{_NAME}|&&|\|\||<?[-=]>|[=!]=|\S")
+_HEAD = re.compile(rf"\s*({_NAME})\s*=(?![=>])")
+_EXAMPLE = "Write something like: a and not (b or c)"
+_REWORDINGS = {
+    spelling: f"Write {instead}."
+    for instead, spellings in {
+        "'a or b'": ("+",),
+        "'a and b'": ("*", "·"),
+        "'not a'": ("'", "-"),
+        "'a xor b'": ("!=",),
+        "'not a or b'": ("->", "=>", "implies"),
+        "'not (a xor b)'": ("<->", "<=>", "==", "xnor", "iff"),
+        "'not (a and b)'": ("nand",),
+        "'not (a or b)'": ("nor",),
+        "several outputs as: sum = a xor b; carry = a and b": ("=", ","),
+    }.items()
+    for spelling in spellings
+}
+
+
+@dataclass(frozen=True)
+class Expression:
+    """Names, constants and operators in postfix order.
+
+    ``variables`` are in the order in which they first appear.
+    """
+
+    postfix: tuple[str, ...]
+    variables: tuple[str, ...]
+
+    def table(self, variables: Sequence[str] | None = None) -> NDArray[np.bool_]:
+        """The value in each row, with the first of ``variables`` highest.
+
+        >>> parse("B & !(C | x.1)").table().astype(int)
+        array([0, 0, 0, 0, 1, 0, 0, 0])
+        """
+        variables = self.variables if variables is None else variables
+        return unpacked(self.rows(variable_rows(variables), len(variables)), len(variables))
+
+    def rows(self, known: Mapping[str, int], variable_count: int) -> int:
+        """The row set in which it is true, given that of each name."""
+        for name in self.variables:
+            if name not in known:
+                cause = f"{quoted(name)} is not among the variables"
+                raise InputError(cause, remedy=did_you_mean(name, known))
+        every = every_row(variable_count)
+        stack: list[int] = []
+        for word in self.postfix:
+            if word in _BINARY:
+                stack.append(_BINARY[word](stack.pop(), stack.pop()))
+            elif word == "not":
+                stack[-1] ^= every
+            else:
+                stack.append(0 if word == "0" else every if word == "1" else known[word])
+        return stack[0]
+
+
+def parse(text: str) -> Expression:
+    """Read one expression. From the tightest, the operators are ``not``, ``and``, ``xor``, ``or``.
+
+    Raises
+    ------
+    InputError
+        Whose ``place`` is the position of the fault in ``text``.
+    """
+    text = _accepted(text)
+    return _parse(text, 0, len(text))
+
+
+def parse_definitions(text: str, unnamed: str) -> dict[str, Expression]:
+    """Read ``name = expression`` statements, separated by semicolons or lines.
+
+    One without a name is called ``unnamed``. Each may use the names before it.
+
+    >>> parse_definitions("odd = a ^ b; not odd", "out")["out"].postfix
+    ('odd', 'not')
+    """
+    text, used = _accepted(text), set[str]()
+    defined: dict[str, Expression] = {}
+    for start, stop in _statements(text):
+        head = _HEAD.match(text, start, stop)
+        name, at = (head[1], head.start(1)) if head else (unnamed, start)
+        expression = _parse(text, head.end() if head else start, stop)
+        used.update(expression.variables)
+        if name.lower() in _MEANINGS or name.isdigit():
+            raise _fault(text, at, f"{quoted(name)} cannot name an output", "Choose another name.")
+        if name in defined:
+            remedy = "Give each its own name: sum = a xor b; carry = a and b"
+            raise _fault(text, at, f"two outputs are called {quoted(name)}", remedy)
+        if name in used:
+            remedy = "Rename one, as in 'y = a and b', or define the output before it is used."
+            raise _fault(text, at, f"{quoted(name)} is both a variable and an output", remedy)
+        defined[name] = expression
+    if not defined:
+        raise InputError("the expression is empty", remedy=_EXAMPLE)
+    return defined
+
+
+def every_row(variable_count: int) -> int:
+    """The row set of a whole table."""
+    return (1 << (1 << variable_count)) - 1
+
+
+def varied_rows(free: int) -> int:
+    """The set of those rows whose numbers have no bits but some of ``free``.
+
+    >>> bin(varied_rows(0b101))  # rows 0, 1, 4 and 5
+    '0b110011'
+    """
+    rows = 1
+    while free:
+        lowest = free & -free
+        rows |= rows << lowest
+        free ^= lowest
+    return rows
+
+
+def variable_rows(variables: Sequence[str]) -> dict[str, int]:
+    """The row set in which each variable is true."""
+    require_few(len(variables), MOST_VARIABLES)
+    count = 1 << len(variables)
+    places = {name: count >> at for at, name in enumerate(variables, 1)}
+    return {name: varied_rows(count - 1 - place) << place for name, place in places.items()}
+
+
+def require_few(variable_count: int, most: int) -> None:
+    """Refuse a truth table of more than ``most`` variables."""
+    if variable_count > most:
+        raise TooLargeError(
+            f"there are {variable_count:,} variables, and the limit is {most}",
+            remedy="Each variable doubles the truth table. Split the function into smaller ones.",
+        )
+
+
+def unpacked(rows: int, variable_count: int) -> NDArray[np.bool_]:
+    """Whether each row is in a row set."""
+    count = 1 << variable_count
+    data = np.frombuffer(rows.to_bytes(-(-count // 8), "little"), np.uint8)
+    return np.unpackbits(data, count=count, bitorder="little").view(bool)
+
+
+def packed(is_member: NDArray[np.bool_]) -> int:
+    """The row set of the rows that are marked."""
+    return int.from_bytes(np.packbits(is_member, bitorder="little").tobytes(), "little")
+
+
+def _accepted(text: str) -> str:
+    if len(text) > MOST_CHARACTERS:
+        raise TooLargeError(
+            f"the expression has {len(text):,} characters, and the limit is {MOST_CHARACTERS:,}",
+            remedy="Shorten it, or give the function as a truth table.",
+        )
+    return unicodedata.normalize("NFC", text)
+
+
+def _statements(text: str) -> Iterator[tuple[int, int]]:
+    """A line ends a statement only if the next begins with a name and an equals sign."""
+    start = 0
+    for end in re.finditer(rf";|\n(?=[ \t]*{_NAME}[ \t]*=(?![=>]))|\Z", text):
+        if text[start : end.start()].strip():
+            yield start, end.start()
+        start = end.end()
+
+
+def _parse(text: str, start: int, stop: int) -> Expression:
+    """Dijkstra's shunting yard, which needs no recursion."""
+    postfix: list[str] = []
+    variables: dict[str, None] = {}
+    waiting: list[str] = []
+    opened: list[int] = []
+    wants_value = True
+
+    def release(binding: int) -> None:
+        while waiting and _BINDING[waiting[-1]] >= binding:
+            postfix.append(waiting.pop())
+
+    for token in _TOKEN.finditer(text, start, stop):
+        word, at = token[0], token.start()
+        meaning = _MEANINGS.get(word.lower())
+        is_name = meaning is None and re.match(_NAME, word) and not re.fullmatch(r"[\d.]+", word)
+        if wants_value and (is_name or meaning in ("0", "1")):
+            postfix.append(meaning or word)
+            if is_name:
+                variables[word] = None
+            wants_value = False
+        elif wants_value and meaning == "not":
+            waiting.append("not")
+        elif wants_value and meaning == "(":
+            waiting.append("(")
+            opened.append(at)
+            if len(opened) > MOST_DEPTH:
+                cause = f"brackets are nested deeper than the limit of {MOST_DEPTH}"
+                raise _fault(text, at, cause, "Remove those that are not needed.")
+        elif not wants_value and meaning in _BINARY:
+            release(_BINDING[meaning])
+            waiting.append(meaning)
+            wants_value = True
+        elif not wants_value and meaning == ")":
+            if not opened or text[opened.pop()] + word not in ("()", "[]"):
+                raise _fault(text, at, f"this {quoted(word)} closes nothing", "Pair the brackets.")
+            release(_BINDING["or"])
+            waiting.pop()
+        else:
+            raise _fault(text, at, *_misplaced(word, bool(meaning or is_name), wants_value))
+    if wants_value:
+        raise _fault(text, stop, "the expression ends where a value should come", _EXAMPLE)
+    if opened:
+        raise _fault(text, opened[-1], "this bracket is never closed", "Pair the brackets.")
+    release(_BINDING["or"])
+    return Expression(tuple(postfix), tuple(variables))
+
+
+def _misplaced(word: str, is_known: bool, wants_value: bool) -> tuple[str, str]:
+    """The cause and remedy for a token that cannot stand where it does."""
+    if word.lower() in _REWORDINGS:
+        return f"{quoted(word)} is not an operator", _REWORDINGS[word.lower()]
+    if not is_known:
+        remedy = "Use names, brackets, 0, 1 and the operators and, or, not, xor (& | ! ^)."
+        return f"{quoted(word)} has no meaning in an expression", remedy
+    if wants_value:
+        return f"a value is missing before {quoted(word)}", "Put a name, 0 or 1 there."
+    return f"an operator is missing before {quoted(word)}", "Put 'and', 'or' or 'xor' there."
+
+
+def _fault(text: str, at: int, cause: str, remedy: str) -> InputError:
+    line, column = text.count("\n", 0, at) + 1, at - text.rfind("\n", 0, at)
+    place = f"line {line}, column {column}" if "\n" in text else f"column {column}"
+    return InputError(cause, remedy=remedy, place=place)

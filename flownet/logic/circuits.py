@@ -1,0 +1,189 @@
+"""McCulloch-Pitts networks for Boolean functions."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, fields
+from typing import Any, NamedTuple
+
+from flownet.errors import InputError, TooLargeError, did_you_mean, quoted
+from flownet.logic.covers import MOST_TERMS, Cube, TooManyCubes, covers
+from flownet.logic.functions import Names, truth_table
+from flownet.logic.separation import threshold_unit
+from flownet.logic.table import TruthTable
+from flownet.network import Network
+from flownet.network.builder import NetworkBuilder
+
+FORMS = ("dnf", "cnf", "unit")
+_LONGEST_FIRST_SERIES = 2048
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Circuit(Network):
+    """An ordinary `Network`, whose inputs count through the rows of its ``table``.
+
+    Attributes
+    ----------
+    latency
+        The outputs show row t at tick t + latency.
+    formulas
+        What each output computes.
+    is_minimal
+        Whether each output is proved to have the fewest terms, and then the fewest literals.
+    """
+
+    table: TruthTable
+    form: str
+    latency: int
+    formulas: Mapping[str, str]
+    is_minimal: bool
+
+    @property
+    def ticks(self) -> int:
+        """How long a run takes to show every row."""
+        return len(self.table) + self.latency
+
+
+class _Gate(NamedTuple):
+    weights: Mapping[str, int]
+    threshold: int
+
+
+class _Design(NamedTuple):
+    gates: dict[str, _Gate]
+    formulas: dict[str, str]
+    layers: int
+    is_minimal: bool
+
+
+def circuit(
+    function: Any,
+    form: str = "dnf",
+    *,
+    pipelined: bool = False,
+    variables: Names = None,
+    outputs: Names = None,
+) -> Circuit:
+    """A network of ``step`` neurons that computes a Boolean function.
+
+    Parameters
+    ----------
+    function, variables, outputs
+        As for `truth_table`.
+    form
+        ``"dnf"`` is an or of ands, ``"cnf"`` an and of ors, and ``"unit"`` one neuron for each
+        output, which not every function allows.
+    pipelined
+        Give every edge a delay of 1 instead of 0, so that each layer takes a tick.
+
+    Examples
+    --------
+    >>> circuit("a and b or a and not b or c").formulas
+    {'out': 'a or c'}
+    """
+    if form not in FORMS:
+        raise InputError(f"there is no form {quoted(form)}", remedy=did_you_mean(str(form), FORMS))
+    table = truth_table(function, variables=variables, outputs=outputs)
+    design = _units(table) if form == "unit" else _normal_form(table, form)
+    network = _network(table, design.gates, delay=int(pipelined))
+    return Circuit(
+        **{each.name: getattr(network, each.name) for each in fields(Network)},
+        table=table,
+        form=form,
+        latency=design.layers if pipelined else 0,
+        formulas=design.formulas,
+        is_minimal=design.is_minimal,
+    )
+
+
+def _units(table: TruthTable) -> _Design:
+    gates, formulas = {}, {}
+    for name in table.outputs:
+        unit = threshold_unit(table, output=name)
+        if unit.weights is None or unit.threshold is None:
+            remedy = "Two layers can compute it: use the form dnf or cnf."
+            raise InputError(f"{quoted(name)} does not fit one neuron: {unit}", remedy=remedy)
+        weights = {variable: weight for variable, weight in unit.weights.items() if weight}
+        gates[name], formulas[name] = _Gate(weights, unit.threshold), str(unit)
+    return _Design(gates, formulas, layers=1, is_minimal=True)
+
+
+def _normal_form(table: TruthTable, form: str) -> _Design:
+    """A clause rules out a product of the function's complement, so one search serves both."""
+    is_dnf = form == "dnf"
+    part, inner, outer = ("term", _all_of, _any_of) if is_dnf else ("clause", _any_of, _all_of)
+    covered, avoided = (table.ones, table.zeros) if is_dnf else (table.zeros, table.ones)
+    try:
+        found = covers(covered, avoided, len(table.variables))
+    except TooManyCubes:
+        raise TooLargeError(
+            f"the {form.upper()} of this function grows past the limit of {MOST_TERMS:,} {part}s",
+            remedy=f"Try the form {'cnf' if is_dnf else 'dnf'} or unit. "
+            "A long xor is large in all of them: build it in stages.",
+        ) from None
+    while any(name.partition(".")[0] == part for name in (*table.variables, *table.outputs)):
+        part += "_"
+    names: dict[Cube, str] = {}  # outputs share the parts that they have in common
+    hidden, last, formulas = {}, {}, {}
+    for output, cover in zip(table.outputs, found, strict=True):
+        parts = {}
+        for cube in sorted(cover.cubes, key=_reading_order):
+            name = names.setdefault(cube, f"{part}.{len(names)}")
+            parts[name] = _literals(cube, table.variables, 1 if is_dnf else -1)
+            hidden[name] = inner(parts[name])
+        last[output] = outer(dict.fromkeys(parts, 1))
+        formulas[output] = _formula(list(parts.values()), is_dnf)
+    return _Design(hidden | last, formulas, 2, all(cover.is_minimal for cover in found))
+
+
+def _all_of(signs: Mapping[str, int]) -> _Gate:
+    return _Gate(signs, list(signs.values()).count(1))
+
+
+def _any_of(signs: Mapping[str, int]) -> _Gate:
+    return _Gate(signs, 1 - list(signs.values()).count(-1))
+
+
+def _literals(cube: Cube, variables: Sequence[str], sign: int) -> dict[str, int]:
+    """``sign`` for each variable that is 1 in a product, and its opposite for each that is 0."""
+    (free, value), highest = cube, len(variables) - 1
+    return {
+        name: sign if value >> highest - at & 1 else -sign
+        for at, name in enumerate(variables)
+        if not free >> highest - at & 1
+    }
+
+
+def _reading_order(cube: Cube) -> tuple[int, int]:
+    """Products of earlier variables first, and among those, the plain before the negated."""
+    return cube[0], -cube[1]
+
+
+def _formula(parts: Sequence[Mapping[str, int]], is_dnf: bool) -> str:
+    inner, outer = (" and ", " or ") if is_dnf else (" or ", " and ")
+    written = []
+    for signs in parts:
+        text = inner.join(name if sign > 0 else f"not {name}" for name, sign in signs.items())
+        written.append(f"({text})" if len(signs) > 1 < len(parts) else text or str(int(is_dnf)))
+    return outer.join(written) or str(int(not is_dnf))
+
+
+def _network(table: TruthTable, gates: Mapping[str, _Gate], delay: int) -> Network:
+    builder = NetworkBuilder()
+    for at, name in enumerate(table.variables, 1):
+        half = len(table) >> at
+        signal: dict[str, Any] = {"values": [0] * half + [1] * half, "after": "repeat"}
+        if at == 1 and len(table) > _LONGEST_FIRST_SERIES:  # it rises only once
+            signal = {"constant": 1, "start": half}
+        builder.add_nodes([name], "input", {"signal": signal})
+    builder.add_nodes(gates, "step", {"threshold": [gate.threshold for gate in gates.values()]})
+    index = builder.names.index
+    edges = [
+        (index[source], index[name], weight)
+        for name, gate in gates.items()
+        for source, weight in gate.weights.items()
+    ]
+    if edges:
+        sources, targets, weights = map(list, zip(*edges, strict=True))
+        builder.add_edges(sources, targets, weights, delay)
+    return builder.build()

@@ -1,0 +1,144 @@
+"""Truth tables in files."""
+
+from __future__ import annotations
+
+import csv
+import io
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+
+from flownet.errors import InputError, quoted
+from flownet.files import Draft, refuse_to_replace
+from flownet.formats.boolean import varied_rows
+from flownet.logic.table import DONT_CARE, UNNAMED, TruthTable, check_names
+from flownet.tables import Table, decimal, read_table
+
+SUFFIXES = (".csv", ".tsv", ".txt")
+
+_EITHER, _UNKNOWN = 2, 3
+_WORDS = {
+    **dict.fromkeys(("false", "f", "no", "n", "low", "l", "off"), 0),
+    **dict.fromkeys(("true", "t", "yes", "y", "high", "h", "on"), 1),
+    **dict.fromkeys((DONT_CARE, "-", "–", "*", "?", "d"), _EITHER),
+}
+
+
+def read_truth_table(
+    path: Path, variables: Sequence[str] | None, outputs: Sequence[str] | None
+) -> TruthTable:
+    """Read rows in any order. Those that are not listed are don't-cares."""
+    file = read_table(path).with_header()
+    _check_header(file)
+    if outputs is not None:
+        results = [file.require(name) for name in outputs]
+        others = [at for at in range(len(file.header)) if at not in results]
+        causes = others if variables is None else [file.require(name) for name in variables]
+    elif variables is not None:
+        causes = [file.require(name) for name in variables]
+        results = [at for at in range(len(file.header)) if at not in causes]
+    else:
+        count = _variable_count(file)
+        causes, results = list(range(count)), list(range(count, len(file.header)))
+    names = [tuple(file.header[at] for at in columns) for columns in (causes, results)]
+    try:
+        check_names(*names)
+    except InputError as error:
+        error.place = file.place()
+        raise
+    ones, zeros = _row_sets(file, causes, results)
+    return TruthTable(names[0], names[1], ones, zeros)
+
+
+def write_truth_table(table: TruthTable, path: Path, *, force: bool) -> Path:
+    """Write every row as CSV."""
+    refuse_to_replace(path, force=force)
+    text = io.StringIO()
+    header = [*table.variables, *table.outputs]
+    csv.writer(text, lineterminator="\n").writerows([header, *table.cells()])
+    with Draft(path, force=force) as draft:
+        draft.file.write(text.getvalue().encode())
+        return draft.keep(is_whole=True)
+
+
+def _check_header(file: Table) -> None:
+    remedy = "Name every column in the first row, as in a,b,out, and list the rows under it."
+    if "" in file.header or any(decimal(name) in (0, 1) for name in file.header):
+        raise InputError("a column has no name", remedy=remedy, place=file.place())
+    if not file.rows:
+        raise InputError("the table has no rows", remedy=remedy, place=file.place())
+    if len(file.header) == 1 and len(file.rows) > 1:
+        remedy = "Separate the variables and outputs with commas, semicolons or tabs."
+        raise InputError("the table has only one column", remedy=remedy, place=file.place())
+
+
+def _variable_count(file: Table) -> int:
+    """All columns but the last, unless fewer already run through all their combinations."""
+    most = len(file.header) - 1
+    if file.header[-1] == UNNAMED:
+        return most
+    codes = _codes(file, range(len(file.header)))
+    distinct = len(np.unique(codes.view(f"V{codes.shape[1]}")))
+    count = distinct.bit_length() - 1
+    if 0 < count < most and not (codes[:, :count] == _EITHER).any():
+        combinations = len(np.unique(codes[:, :count] @ (1 << np.arange(count))))
+        if combinations == 2**count == distinct:
+            return count
+    return most
+
+
+def _codes(file: Table, columns: Sequence[int]) -> NDArray[np.int8]:
+    """Each cell as 0, 1 or `_EITHER`, as ``[row, column]``."""
+    codes = np.empty((len(file.rows), len(columns)), np.int8)
+    for at, column in enumerate(columns):
+        cells = file.cells(column)
+        meanings = {cell: _code(cell) for cell in set(cells)}
+        codes[:, at] = np.frombuffer(bytes(map(meanings.__getitem__, cells)), np.int8)
+        if _UNKNOWN in meanings.values():
+            row = int(codes[:, at].argmax())
+            raise InputError(
+                f"{quoted(cells[row])} in column {quoted(file.header[column])} is no truth value",
+                remedy=f"Write 0 or 1, or {DONT_CARE} where either will do. "
+                "--variables and --outputs leave other columns out.",
+                place=file.place(row),
+            )
+    return codes
+
+
+def _code(cell: str) -> int:
+    number = decimal(cell)
+    return int(number) if number in (0, 1) else _WORDS.get(cell.lower(), _UNKNOWN)
+
+
+def _row_sets(
+    file: Table, causes: Sequence[int], results: Sequence[int]
+) -> tuple[tuple[int, ...], tuple[int, ...]]:
+    """The rows in which each output is 1, and those in which it is 0."""
+    inputs, values = _codes(file, causes), _codes(file, results)
+    places = 1 << np.arange(len(causes))[::-1]
+    first, free = (inputs == 1) @ places, (inputs == _EITHER) @ places
+    found = [[0, 0] for _ in results]
+    for line, (start, varied, own) in enumerate(
+        zip(first.tolist(), free.tolist(), values.tolist(), strict=True)
+    ):
+        rows = varied_rows(varied) << start
+        for at, value in enumerate(own):
+            if value == _EITHER:
+                continue
+            if clash := rows & found[at][1 - value]:
+                row = clash.bit_length() - 1
+                other = int(((row & ~free == first) & (values[:, at] == 1 - value)).argmax())
+                setting = ", ".join(
+                    f"{file.header[column]}={int(row & place > 0)}"
+                    for column, place in zip(causes, places.tolist(), strict=True)
+                )
+                raise InputError(
+                    f"{quoted(file.header[results[at]])} is {value} here but {1 - value} "
+                    f"on line {file.lines[other]}, both for {setting or 'no variables'}",
+                    remedy="Correct or remove one of the two rows.",
+                    place=file.place(line),
+                )
+            found[at][value] |= rows
+    return tuple(ones for _, ones in found), tuple(zeros for zeros, _ in found)
