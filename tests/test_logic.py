@@ -206,6 +206,8 @@ def test_a_rule_of_twenty_variables_with_dots_and_digits():
 def test_table_files(tmp_path):
     half = table_file(tmp_path, "a;b;sum;carry\n1;1;F;T\n0;0;0;0\n1;0;1.0;0\n0;1;yes;0\n0;0;0;0\n")
     assert logic.truth_table(half) == logic.truth_table("sum = a ^ b; carry = a & b")
+    ruled = table_file(tmp_path, "a,,same,other\n-,,-,-\n0,,0,1\n1,,1,0\n")
+    assert logic.truth_table(ruled) == logic.truth_table("same = a; other = !a")
     partial = logic.truth_table(table_file(tmp_path, "a,b,c,y\n1,-,x,1\n0,0,1,0\n0,1,0,?\n"))
     assert partial.listed("y") == [None, 0, None, None, 1, 1, 1, 1]
     assert partial.open_rows == 3
@@ -257,6 +259,7 @@ def test_a_bias_input_is_no_variable_and_minus_one_is_false():
         ([0, 1, 1], "3 values for 4 rows"),
         ([0, 2], "cannot have the values"),
         (Path("nowhere.csv"), "no file"),
+        ("gate.yaml", "flownet.load"),
     ],
 )
 def test_what_has_no_truth_table(source, told):

@@ -111,6 +111,7 @@ def _units(table: TruthTable) -> _Design:
 def _normal_form(table: TruthTable, form: str) -> _Design:
     """A clause rules out a product of the function's complement, so one search serves both."""
     is_dnf = form == "dnf"
+    sign = 1 if is_dnf else -1
     part, inner, outer = ("term", _all_of, _any_of) if is_dnf else ("clause", _any_of, _all_of)
     covered, avoided = (table.ones, table.zeros) if is_dnf else (table.zeros, table.ones)
     try:
@@ -127,9 +128,10 @@ def _normal_form(table: TruthTable, form: str) -> _Design:
     hidden, last, formulas = {}, {}, {}
     for output, cover in zip(table.outputs, found, strict=True):
         parts = {}
-        for cube in sorted(cover.cubes, key=_reading_order):
+        # Earlier variables come first, and among the same ones, the plain before the negated.
+        for cube in sorted(cover.cubes, key=lambda cube: (cube[0], -sign * cube[1])):
             name = names.setdefault(cube, f"{part}.{len(names)}")
-            parts[name] = _literals(cube, table.variables, 1 if is_dnf else -1)
+            parts[name] = _literals(cube, table.variables, sign)
             hidden[name] = inner(parts[name])
         last[output] = outer(dict.fromkeys(parts, 1))
         formulas[output] = _formula(list(parts.values()), is_dnf)
@@ -152,11 +154,6 @@ def _literals(cube: Cube, variables: Sequence[str], sign: int) -> dict[str, int]
         for at, name in enumerate(variables)
         if not free >> highest - at & 1
     }
-
-
-def _reading_order(cube: Cube) -> tuple[int, int]:
-    """Products of earlier variables first, and among those, the plain before the negated."""
-    return cube[0], -cube[1]
 
 
 def _formula(parts: Sequence[Mapping[str, int]], is_dnf: bool) -> str:

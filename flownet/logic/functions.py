@@ -17,6 +17,8 @@ from flownet.logic.table import UNNAMED, TruthTable, check_names
 
 Names = str | Sequence[str] | None
 
+_SCENARIO_SUFFIXES = (".yaml", ".yml", ".json")
+
 
 def truth_table(function: Any, *, variables: Names = None, outputs: Names = None) -> TruthTable:
     """The truth table of a Boolean function, or of a feedforward threshold network.
@@ -38,7 +40,11 @@ def truth_table(function: Any, *, variables: Names = None, outputs: Names = None
     array([0., 1., 1., 0.])
     """
     variables, outputs = _listed(variables), _listed(outputs)
-    if isinstance(function, os.PathLike) or is_file_name(function, table_file.SUFFIXES):
+    is_path = isinstance(function, os.PathLike)
+    if is_file_name(os.fspath(function) if is_path else function, _SCENARIO_SUFFIXES):
+        remedy = "Pass flownet.load(path)."
+        raise InputError("a scenario must be loaded first", remedy=remedy, place=str(function))
+    if is_path or is_file_name(function, table_file.SUFFIXES):
         return table_file.read_truth_table(Path(function), variables, outputs)
     if isinstance(function, str):
         return _of_expressions(function, variables, outputs)

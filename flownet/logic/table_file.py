@@ -5,6 +5,8 @@ from __future__ import annotations
 import csv
 import io
 from collections.abc import Sequence
+from dataclasses import replace
+from itertools import compress
 from pathlib import Path
 
 import numpy as np
@@ -16,7 +18,7 @@ from flownet.formats.boolean import varied_rows
 from flownet.logic.table import DONT_CARE, UNNAMED, TruthTable, check_names
 from flownet.tables import Table, decimal, read_table
 
-SUFFIXES = (".csv", ".tsv", ".txt")
+SUFFIXES = (".csv", ".tsv", ".txt", ".xlsx")  # a workbook is refused, not taken for a variable
 
 _EITHER, _UNKNOWN = 2, 3
 _WORDS = {
@@ -30,7 +32,7 @@ def read_truth_table(
     path: Path, variables: Sequence[str] | None, outputs: Sequence[str] | None
 ) -> TruthTable:
     """Read rows in any order. Those that are not listed are don't-cares."""
-    file = read_table(path).with_header()
+    file = _without_spacers(read_table(path)).with_header()
     _check_header(file)
     if outputs is not None:
         results = [file.require(name) for name in outputs]
@@ -63,6 +65,14 @@ def write_truth_table(table: TruthTable, path: Path, *, force: bool) -> Path:
         return draft.keep(is_whole=True)
 
 
+def _without_spacers(file: Table) -> Table:
+    """An empty column often parts the variables from the outputs."""
+    is_used = [any(row[at] for row in file.rows) for at in range(len(file.rows[0]))]
+    if all(is_used):
+        return file
+    return replace(file, rows=[tuple(compress(row, is_used)) for row in file.rows])
+
+
 def _check_header(file: Table) -> None:
     remedy = "Name every column in the first row, as in a,b,out, and list the rows under it."
     if "" in file.header or any(decimal(name) in (0, 1) for name in file.header):
@@ -80,6 +90,7 @@ def _variable_count(file: Table) -> int:
     if file.header[-1] == UNNAMED:
         return most
     codes = _codes(file, range(len(file.header)))
+    codes = codes[(codes != _EITHER).any(axis=1)]  # a row of dashes says nothing
     distinct = len(np.unique(codes.view(f"V{codes.shape[1]}")))
     count = distinct.bit_length() - 1
     if 0 < count < most and not (codes[:, :count] == _EITHER).any():
