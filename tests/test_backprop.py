@@ -145,3 +145,52 @@ def test_what_backprop_cannot_do_is_named(change, options, told):
     change(graph)
     with pytest.raises(InputError, match=told):
         learning.backprop(graph, [1, 2], {"y": [3, 5]}, **options)
+
+
+POINTS = np.random.default_rng(0).normal(size=(200, 2))
+PLANE = POINTS @ [2, -3] + 1
+
+
+def drawn_layers():
+    layers = ("tanh", group("h", 8)), ("linear", "y")
+    return layered("ab", *layers, weight={"normal": [0, 0.5]})
+
+
+@pytest.mark.parametrize(
+    ("rows", "wanted"), [(POINTS * 1000 + 5e4, PLANE), (POINTS, PLANE * 1e-4)], ids=["x", "y"]
+)
+def test_drawn_weights_learn_columns_of_any_size(rows, wanted):
+    trained = learning.backprop(drawn_layers(), rows, wanted, test=0.2, epochs=300)
+    assert trained.training.test_error < 0.01 * wanted.var()
+
+
+def test_training_goes_on_from_large_weights_that_fit():
+    rows, start = POINTS * 1000, layered("ab", ("linear", "y"))
+    fitted = learning.ridge(start, rows, rows @ [2, -3])
+    assert learning.backprop(fitted, rows, rows @ [2, -3], epochs=1, rate=1e-6).edges.weight == (
+        pytest.approx([2, -3], rel=1e-3)
+    )
+    steep = layered("ab", ("logistic", "y"), bias=50).to_graph()
+    steep.add_weighted_edges_from([("a", "y", 0.1), ("b", "y", -0.15)])
+    trained = learning.backprop(steep, rows, 1.0 * (PLANE > 0), epochs=1, rate=1e-6)
+    assert trained.edges.weight == pytest.approx([0.1, -0.15], rel=1e-3)
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_a_relu_output_learns_from_weights_of_zero(seed):
+    rows = np.abs(POINTS)
+    trained = learning.backprop(layered("ab", ("relu", "y"), seed=seed), rows, rows @ [1, 2])
+    assert trained.edges.weight == pytest.approx([1, 2], abs=0.01)
+
+
+def test_biases_that_do_not_learn_survive_scaling_and_a_new_start():
+    network = layered("ab", ("tanh", group("h", 3)), ("linear", "y"), bias=0.5)
+    trained = learning.backprop(network, POINTS, 1000 * PLANE, learn_bias=False, epochs=2)
+    assert list(trained.training.biases.values()) == pytest.approx([0.5] * 4)
+
+
+def test_hidden_copies_part_even_if_their_inputs_weigh_differently():
+    graph = layered("ab", ("tanh", group("h", 6)), ("linear", "y"), weight=0.1).to_graph()
+    graph.add_weighted_edges_from(("b", hidden, 0.3) for hidden in group("h", 6))
+    trained = learning.backprop(graph, truth_rows(2), [0, 1, 1, 0], seed=1, epochs=1000)
+    assert trained.training.train_error < 1e-3

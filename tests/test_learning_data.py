@@ -5,6 +5,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from learning_support import group, layered, truth_rows
+from scipy import sparse
 
 import flownet
 from flownet import InputError, Network, learning
@@ -158,3 +159,78 @@ def test_a_network_that_never_settles_is_named():
     blinker = Network.from_arrays(2, [0, 1], [1, 1], [1, -2], model=["input", "step"], threshold=1)
     with pytest.raises(InputError, match="with row 1 held"):
         learning.predict(blinker, [0, 1])
+
+
+def test_further_forms_of_data_and_options():
+    rows, wanted = truth_rows(2), [1, 4, 3, 6]
+    for data, options in [
+        (sparse.csr_array(rows), {"test": None, "progress": None}),
+        (np.rec.fromarrays(rows.T, names="a,b"), {}),
+        (pd.DataFrame(rows), {"inputs": {"a": 0, "b": 1}}),
+        (pd.DataFrame(rows, columns=["p", "q"]), {"inputs": ["p", "q"]}),
+    ]:
+        trained = learning.ridge(LINEAR, data, wanted, **options)
+        assert trained.edges.weight == pytest.approx([2, 3])
+    assert learning.predict(trained, [2, 1]) == pytest.approx([8])
+    with pytest.raises(InputError, match="series must be True or False"):
+        learning.ridge(LINEAR, rows, wanted, series="no")
+
+
+def test_an_array_may_have_a_column_for_a_constant_input():
+    graph = layered("ab", ("linear", "y"), weight=1).to_graph()
+    graph.nodes["b"]["signal"] = {"constant": 10}
+    assert learning.predict(graph, [1, 2]).tolist() == [11, 12]
+    assert learning.predict(graph, [[1, 5], [2, 6]]).tolist() == [6, 8]
+
+
+def test_small_inputs_settle_as_closely_as_large_ones():
+    loop = Network.from_arrays(2, [0, 1], [1, 1], [1, 0.5], model=["input", "linear"])
+    assert learning.predict(loop, [1e-15, 1e-9]) == pytest.approx([2e-15, 2e-9], rel=1e-9, abs=0)
+
+
+def test_rows_are_not_ignored_by_a_network_without_inputs():
+    memory = learning.hebb(Network.from_arrays(2, [], [], model="sign"), [[1, -1]])
+    with pytest.raises(InputError, match="no inputs for rows to feed"):
+        learning.predict(memory, {"0": [1], "1": [-1]})
+    with pytest.raises(InputError, match="no neurons"):
+        learning.hebb(Network.from_arrays(2, [], [], model="input"), {"a": [1]})
+
+
+def test_a_useless_result_is_noted_with_its_likely_cause():
+    rows = np.random.default_rng(0).normal(size=(200, 2))
+    wanted, instant = rows @ [2, -3], layered("ab", ("linear", "y"), delay=0)
+    assert "'delay: 0'" in learning.ridge(LINEAR, rows, wanted, series=True).training.notes[0]
+    assert "lms is slow" in learning.lms(LINEAR, rows + 1000, wanted).training.notes[0]
+    classes = np.where(rows.prod(axis=1) > 0, "same", "other")
+    assert "hardly better" in learning.ridge(LINEAR, rows, classes).training.notes[0]
+    assert not learning.ridge(instant, rows, wanted, series=True).training.notes
+    assert not learning.lms(LINEAR, rows, np.full(200, 0.1)).training.notes
+    memory = Network.from_arrays(2, [], [], model="step")
+    assert "-1 and 1" in learning.hebb(memory, [[1, 0]]).training.notes[0]
+
+
+def trained_on(tmp_path, first, second, more=""):
+    (path := tmp_path / "classes.yaml").write_text(
+        "params: {w: 1}\ninputs: {x: {}}\nneurons: {y: step}\nedges: [{from: x, to: y}]\n"
+        f"train: {{rule: perceptron, targets: {{y: z}}, {more}"
+        f"data: [{{x: 0, z: {first}}}, {{x: w, z: {second}}}]}}"
+    )
+    return flownet.load(path)
+
+
+@pytest.mark.parametrize("classes", [["e", "p"], ["v", "w"], ["1+", "2+"]])
+def test_classes_in_a_scenario_may_look_like_arithmetic(tmp_path, classes):
+    assert learning.classify(trained_on(tmp_path, *classes), [0, 1]) == classes
+
+
+def test_numbers_in_a_scenario_stay_numbers(tmp_path):
+    assert not trained_on(tmp_path, "w - 1", "w").training.has_classes
+    with pytest.raises(InputError, match="'x' in column 'z'"):
+        trained_on(tmp_path, 0, "x")
+
+
+def test_a_scenario_is_offered_only_the_options_that_it_can_hold(tmp_path):
+    with pytest.raises(InputError, match="takes no 'penalty'") as caught:
+        trained_on(tmp_path, 0, 1, "penalty: 1, ")
+    assert "'epochs'" in caught.value.remedy
+    assert "progress" not in caught.value.remedy

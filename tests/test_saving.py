@@ -95,3 +95,11 @@ def test_no_file_is_written_if_one_exists(tmp_path, monkeypatch):
     with pytest.raises(InputError, match=r"saved\.edges\.npz: this file exists"):
         flownet.save(flownet.load("xor"), tmp_path / "saved.yaml")
     assert [path.read_text() for path in tmp_path.iterdir()] == ["precious"]
+
+
+def test_ticks_are_checked_before_they_are_written(tmp_path):
+    network, path = Network.from_arrays(1, [], [], model="linear"), tmp_path / "one.yaml"
+    with pytest.raises(InputError, match="ticks must be a whole number"):
+        flownet.save(network, path, ticks=-1)
+    flownet.save(network, path, ticks=np.int64(3))
+    assert flownet.load(path).ticks == 3

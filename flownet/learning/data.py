@@ -12,6 +12,7 @@ from typing import Any
 import numpy as np
 
 from flownet.errors import InputError, did_you_mean, quoted
+from flownet.limits import require_memory
 from flownet.models.parameters import Floats, is_sequence
 from flownet.tables import Table, read_table
 
@@ -56,21 +57,26 @@ class Data(ABC):
             )
 
 
-def as_data(given: Any, unnamed: Sequence[str]) -> Data:
+def as_data(given: Any, *unnamed: Sequence[str]) -> Data:
     """Data from a path, a DataFrame, a mapping of columns, a list of rows, or an array.
 
-    An array has a column for each of ``unnamed``.
+    The columns of an array have the first of the ``unnamed`` lists of titles that fits.
     """
     if isinstance(given, Data):
         data = given
     elif isinstance(given, str | os.PathLike):
         data = FileData(read_table(Path(given)).with_header())
+    elif fields := getattr(getattr(given, "dtype", None), "names", None):
+        data = Columns({field: given[field] for field in fields})
+    elif hasattr(given, "toarray"):
+        require_memory(16.0 * np.prod(given.shape, dtype=float), "the examples", "Use fewer rows.")
+        data = Columns.of_array(given.toarray(), *unnamed)
     elif hasattr(given, "items") and getattr(given, "ndim", 2) == 2:
         data = Columns(dict(given.items()))
     elif isinstance(given, list | tuple) and any(isinstance(row, Mapping) for row in given[:1]):
         data = Columns.of_rows(given)
     else:
-        data = Columns.of_array(given, unnamed)
+        data = Columns.of_array(given, *unnamed)
     if not data.row_count:
         remedy = "Give it a row for each example."
         raise InputError("the data has no rows", remedy=remedy, place=data.place(), key="data")
@@ -141,13 +147,19 @@ class Columns(Data):
         return Columns({title: [row.get(title) for row in rows] for title in titles}, places)
 
     @staticmethod
-    def of_array(rows: Any, titles: Sequence[str]) -> Columns:
-        """From values as ``[row, column]``, or as ``[row]`` if there is one column."""
+    def of_array(rows: Any, titles: Sequence[str], *others: Sequence[str]) -> Columns:
+        """From values as ``[row, column]``, or the values of the only column or the only row."""
         array = np.asarray(rows) if hasattr(rows, "dtype") else np.array(rows, object)
-        array = array[:, None] if array.ndim == 1 and len(titles) == 1 else array
+        if array.ndim == 1 and len(titles) == 1:
+            array = array[:, None]
+        elif array.shape == (len(titles),) and not any(map(is_sequence, array)):
+            array = array[None]
+        titles = next(
+            (each for each in (titles, *others) if array.shape[1:] == (len(each),)), titles
+        )
         if array.ndim != 2 or array.shape[1] != len(titles):
             raise InputError(
-                f"the data has the shape {array.shape}, and {len(titles):,} columns are needed",
+                f"the data has the shape {array.shape}, and each row needs {len(titles):,}",
                 remedy=f"Give a list of rows, each with a value for {quoted(list(titles))}.",
                 key="data",
             )

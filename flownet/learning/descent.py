@@ -12,7 +12,7 @@ from flownet.learning import epochs, kernels
 from flownet.learning.gradients import Graph, Pass
 from flownet.learning.lesson import Lesson
 from flownet.learning.result import Step, Trained, learnt
-from flownet.learning.starting import Scaling, break_symmetry
+from flownet.learning.starting import Scaling, prepare_start
 from flownet.limits import MOST_TRIALS
 from flownet.models.parameters import Floats, whole_number
 from flownet.network import seeds
@@ -54,9 +54,9 @@ def learn_backprop(
     values = np.r_[network.edges.weight[graph.edges], biases[graph.neurons]]
     rng = seeds.stream(lesson.feed.seed, "train", "backprop")
     scaling = Scaling(graph, lesson, features, wanted, is_wanted=optimizer == "adam")
-    features, wanted, untouched = scaling.features, scaling.wanted, values.copy()
+    features, wanted, given = scaling.features, scaling.wanted, values.copy()
     scaling.apply(values)
-    notes = [] if keep_weights else break_symmetry(graph, lesson, untouched, values, rng)
+    notes = [] if keep_weights else prepare_start(graph, lesson, scaling, given, values, rng)
     is_shuffled = batch < rows and (optimizer == "adam" if shuffle is None else shuffle)
 
     descent = _Descent(
@@ -81,7 +81,7 @@ def learn_backprop(
     weights, biases[graph.neurons] = np.split(values, [len(graph.edges)])
     is_random = is_shuffled or bool(notes)
     notes += [*scaling.notes, *epochs.notes_on(curve)]
-    report = {"curve": curve, "steps": table, "notes": notes, "is_random": is_random}
+    report = {"curve": curve, "steps": table, "remarks": notes, "is_random": is_random}
     return learnt("backprop", lesson, graph.edges, weights, biases, **report)
 
 

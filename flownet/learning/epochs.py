@@ -51,6 +51,5 @@ def refuse_divergence(errors: Floats, first_epoch: int, at_first: float, rate: f
 
 def notes_on(curve: Floats) -> list[str]:
     """A warning if the error has grown."""
-    return ["The error rose in training. Try a lower rate."] * bool(
-        curve[-1] > 2 * curve[0] > 1e-20
-    )
+    has_risen = curve[-1] > 2 * curve[0] > 1e-20
+    return ["The error rose in training. Try a lower rate."] if has_risen else []

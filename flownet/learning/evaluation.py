@@ -108,7 +108,7 @@ def _held(
         history[:, :, inputs] = np.resize(piece, (step, 1, len(inputs)))
         batch.engine.load(State(0, history, start.hidden))
         try:
-            unsettled = _settle(batch)
+            unsettled = _settle(batch, np.abs(history).max(axis=(1, 2), keepdims=True))
         except RunError as error:
             error.place = f"row {rows[first + error.trial % len(piece)]} of the data"
             raise
@@ -122,9 +122,12 @@ def _held(
         yield batch.engine.outputs()[: len(piece), nodes]
 
 
-def _settle(batch: Batch) -> int | None:
-    """Go on until no trial's state changes in a tick, or else give one that still does."""
-    ticks = 1
+def _settle(batch: Batch, sizes: Floats) -> int | None:
+    """Go on until no trial's state changes in a tick, or else give one that still does.
+
+    ``sizes`` are those of each trial's start, against which a change counts as small.
+    """
+    ticks, least = 1, _SETTLED * np.where(sizes > 0, np.minimum(sizes, 1.0), 1.0)
     while True:
         batch.advance(ticks)
         before = batch.engine.state()
@@ -134,7 +137,7 @@ def _settle(batch: Batch) -> int | None:
         for old, new in zip(
             (before.history, *before.hidden), (after.history, *after.hidden), strict=True
         ):
-            is_still &= np.isclose(old, new, _SETTLED, _SETTLED).all(axis=(1, 2))
+            is_still &= np.isclose(old, new, _SETTLED, least).all(axis=(1, 2))
         if is_still.all():
             return None
         if 2 * ticks > MOST_SETTLING_TICKS:

@@ -13,7 +13,7 @@ from flownet.errors import InputError, quoted
 from flownet.learning import evaluation
 from flownet.learning.data import Data, as_data
 from flownet.models import signals
-from flownet.models.parameters import Floats
+from flownet.models.parameters import Floats, is_sequence
 from flownet.network import Network, variants
 from flownet.network.edges import Ints
 from flownet.network.names import Indices
@@ -38,9 +38,10 @@ class Feed:
     ) -> tuple[Feed, Data]:
         """The feed for all that affects some nodes. ``columns`` maps inputs to other titles."""
         inputs = np.flatnonzero(network.is_input).tolist()
-        titles = {node: network.names[node] for node in inputs} | _renamed(network, columns or {})
+        titles = {node: network.names[node] for node in inputs} | _renamed(network, columns)
         is_own = {node: _has_own_signal(network, node) for node in inputs}
-        data = as_data(given, [titles[node] for node in inputs if not is_own[node]])
+        needing = [titles[node] for node in inputs if not is_own[node]]
+        data = as_data(given, needing, list(titles.values()))
         is_free, fed = np.isnan(network.parameter("clamp")), []
         for node in variants.upstream(network, needed).tolist():
             if node in titles and is_free[node] and (data.has(titles[node]) or not is_own[node]):
@@ -59,10 +60,8 @@ class Feed:
         The rows of a series must be consecutive.
         """
         if np.isin(sources, self.inputs).all() and not (self.is_series and delays.any()):
-            columns, step = (
-                self.inputs.searchsorted(sources),
-                1 + evaluation.VALUES_AT_ONCE // (1 + len(sources)),
-            )
+            columns = self.inputs.searchsorted(sources)
+            step = 1 + evaluation.VALUES_AT_ONCE // (1 + len(sources))
             for first in range(0, len(rows), step):
                 yield self.values[rows[first : first + step]].take(columns, axis=1)
             return
@@ -82,10 +81,13 @@ class Feed:
         return np.concatenate([*self.carried(network, nodes, np.zeros_like(nodes), rows)])
 
 
-def _renamed(network: Network, columns: Mapping[Any, Any]) -> dict[int, str]:
+def _renamed(network: Network, columns: Any) -> dict[int, str]:
+    """``columns`` maps choices of inputs to titles, or is the titles of all inputs."""
+    if columns is not None and not isinstance(columns, Mapping):
+        columns = {tuple(network.names[k] for k in np.flatnonzero(network.is_input)): columns}
     titles: dict[int, str] = {}
-    for choice, given in columns.items():
-        nodes, listed = network.select(choice), [given] if isinstance(given, str) else list(given)
+    for choice, given in (columns or {}).items():
+        nodes, listed = network.select(choice), list(given) if is_sequence(given) else [given]
         if not network.is_input[nodes].all() or len(nodes) != len(listed):
             raise InputError(
                 f"{quoted(choice)} cannot take the columns {quoted(listed)}",

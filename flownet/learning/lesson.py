@@ -23,12 +23,12 @@ class Options(TypedDict, total=False):
 
     inputs: Any
     learn_bias: bool
-    test: float
+    test: float | None
     series: bool
     washout: int
     ahead: int
     seed: int | None
-    progress: Progress
+    progress: Progress | None
 
 
 class Taps(NamedTuple):
@@ -67,19 +67,23 @@ class Lesson:
         *,
         inputs: Any = None,
         learn_bias: bool = True,
-        test: float = 0.0,
+        test: float | None = None,
         series: bool = False,
         washout: int = 0,
         ahead: int = 0,
         seed: int | None = None,
-        progress: Progress = no_progress,
+        progress: Progress | None = None,
     ) -> Lesson:
         """Read and check the examples."""
+        for name, flag in (("series", series), ("learn_bias", learn_bias)):
+            if flag not in (True, False):
+                cause = f"{name} must be True or False, not {quoted(flag)}"
+                raise InputError(cause, key=name)
         for name, value in (("washout", washout), ("ahead", ahead)):
             if whole_number(name, value, 0, MOST_TICKS) and not series:
                 remedy = "Say 'series: true' if the rows are steps in time."
                 raise InputError(f"only a series has {quoted(name)}", remedy=remedy, key=name)
-        share = float(Parameter(low=0, high=1).column("test", test, 1)[0])
+        share = float(Parameter(low=0, high=1).column("test", 0 if test is None else test, 1)[0])
         seed = network.seed if seed is None else seeds.checked_seed(seed)
         feed, data = Feed.read(network, data, target_nodes(network, targets), inputs, series, seed)
         rows = np.arange(int(washout), data.row_count - int(ahead))
@@ -94,6 +98,7 @@ class Lesson:
             rows = seeds.stream(seed, "train", "split").permutation(rows)
         learnt, unseen = map(np.sort, np.split(rows, [len(rows) - held_out]))
         read = read_targets(network, data, targets)
+        progress = progress or no_progress
         return Lesson(network, data, feed, read, learnt, unseen, int(ahead), learn_bias, progress)
 
     def wanted(self, rows: Ints) -> Floats:

@@ -47,13 +47,13 @@ def learn_online(
     biases = network.parameter("bias", 0.0)
     biases[lesson.targets.nodes] = [pupil.weights[-1] for pupil in pupils]
     curve = totals[:, 0] / wanted.size
-    report: dict[str, Any] = {"curve": curve, "steps": table, "notes": epochs.notes_on(curve)}
+    report: dict[str, Any] = {"curve": curve, "steps": table, "remarks": epochs.notes_on(curve)}
     if not is_lms:
         mistakes = totals[:, 1].astype(np.int64)
         report |= {
             "mistakes": mistakes,
             "converged": not mistakes[-1],
-            "notes": _warn(rule, mistakes),
+            "remarks": _warn(rule, mistakes),
         }
     weights = np.concatenate([pupil.weights[:-1] for pupil in pupils])
     return learnt(rule, lesson, edges, weights, biases, **report)

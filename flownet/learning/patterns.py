@@ -25,6 +25,7 @@ from flownet.tables import read_table
 
 _BYTES_PER_EDGE = 80
 _PATTERNS_AT_ONCE = 256
+_ALL_POSITIVE = "No value is negative, so no weight is. To recall patterns, write them as -1 and 1."
 
 
 def learn_hebb(network: Network, data: Any) -> Trained:
@@ -60,13 +61,18 @@ def learn_hebb(network: Network, data: Any) -> Trained:
     learnt = np.flatnonzero((place[stored.edges.source] >= 0) & (place[stored.edges.target] >= 0))
     rows = np.arange(len(patterns))
     measure = partial(_drift, nodes, patterns)
-    return Trained.of(Training("hebb", stored, learnt, nodes, rows, rows[:0], measure))
+    remarks = [] if (patterns < 0).any() else [_ALL_POSITIVE]
+    return Trained.of(
+        Training("hebb", stored, learnt, nodes, rows, rows[:0], measure, remarks=remarks)
+    )
 
 
 def _patterns(network: Network, given: Any) -> tuple[Indices, Floats]:
     """The neurons that have a column, and ``[pattern, neuron]``."""
     neurons = np.flatnonzero(~network.is_input)
     names = [network.names[node] for node in neurons.tolist()]
+    if not names:
+        raise InputError("there are no neurons to store patterns in", remedy="Declare some.")
     if isinstance(given, str | os.PathLike):
         table = read_table(Path(given))
         if not table.is_headed_by_any(names):

@@ -92,6 +92,9 @@ def _outputs(
         series = lesson.feed.is_series if series is None else series
     if not len(nodes):
         raise InputError("no node is chosen", remedy="Name the neurons whose outputs you want.")
+    if not (series or network.is_input.any()) and getattr(rows, "shape", ())[1:] != (0,):
+        remedy = "To recall a pattern, give it to the neurons as 'initial' and run the network."
+        raise InputError("this network has no inputs for rows to feed", remedy=remedy)
     seed = network.seed if seed is None else seeds.checked_seed(seed)
     feed, data = Feed.read(network, rows, nodes, inputs, bool(series), seed)
     return feed.outputs(network, nodes, np.arange(data.row_count))

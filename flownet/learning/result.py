@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from flownet.analysis.results import Result
+from flownet.learning.advice import poor_fit_notes
 from flownet.learning.lesson import Lesson
 from flownet.models.parameters import Floats
 from flownet.network import Network, variants
@@ -52,6 +53,8 @@ class Training(Result):
         The mean squared error in each epoch, with each row judged before it was learnt from.
     mistakes, converged
         For a threshold rule: the wrong outputs in each epoch, and whether the last had none.
+    remarks
+        What the rule itself had to say. `notes` has these and more.
     lesson
         The examples, or None for `hebb`.
     """
@@ -68,7 +71,7 @@ class Training(Result):
     mistakes: Ints | None = None
     converged: bool | None = None
     steps: Sequence[Step] = ()
-    notes: Sequence[str] = ()
+    remarks: Sequence[str] = ()
     is_random: bool = False
 
     @cached_property
@@ -80,6 +83,13 @@ class Training(Result):
     def test_error(self) -> float | None:
         """The same for the rows that were held out, if any were."""
         return self.measure(self.network, self.test_rows) if len(self.test_rows) else None
+
+    @cached_property
+    def notes(self) -> list[str]:
+        """What a reader of the errors should know."""
+        if self.lesson is None or self.converged is not None:
+            return [*self.remarks]
+        return [*self.remarks, *poor_fit_notes(self.rule, self.lesson, self.train_error)]
 
     @property
     def has_classes(self) -> bool:
@@ -104,6 +114,10 @@ class Training(Result):
         return True
 
     def lines(self) -> list[str]:
+        return [*self.summary(), *self.notes]
+
+    def summary(self) -> list[str]:
+        """A line on the training, and one for each error."""
         told = f"{self.rule} on {_counted(len(self.train_rows), 'row')}"
         told += f", {_counted(len(self.curve), 'epoch')}" * bool(len(self.curve))
         lines = [told + {None: "", True: ": converged", False: ": not converged"}[self.converged]]
@@ -118,7 +132,7 @@ class Training(Result):
                 lines.append(
                     f"{name} error {error:.4g} (mean squared, {_counted(len(rows), 'row')})"
                 )
-        return [*lines, *self.notes]
+        return lines
 
 
 @dataclass(frozen=True, eq=False, repr=False)

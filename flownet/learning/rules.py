@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import inspect
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any, Unpack
 
 from flownet.analysis.conditions import network_of
@@ -29,7 +29,7 @@ def train(network: Any, data: Any, targets: Any = None, *, rule: str, **options:
         Maps neurons to columns or to values, or is just one of those for the neurons that send to
         none. A column of text gives classes, as does one column for several neurons.
     inputs
-        Maps inputs to columns of other names.
+        Maps inputs to columns of other names, or lists the columns of all inputs.
     learn_bias
         Default: true.
     test
@@ -48,7 +48,7 @@ def train(network: Any, data: Any, targets: Any = None, *, rule: str, **options:
         remedy = did_you_mean(str(rule), RULES)
         raise InputError(f"there is no rule {quoted(rule)}", remedy=remedy, key="rule")
     options |= {} if targets is None and rule == "hebb" else {"targets": targets}
-    _refuse_unknown(rule, options)
+    refuse_unknown(rule, options, options_of(rule))
     return RULES[rule](network, data, **options)
 
 
@@ -144,7 +144,7 @@ def backprop(
     shuffle
         Whether each epoch takes the rows in a new order. Default: only under Adam.
     keep_weights
-        Start from the given weights even if a hidden layer's are all alike, and so must stay alike.
+        Start from the given weights even if a hidden layer's are all alike, or they saturate.
     """
     from flownet.learning.descent import learn_backprop
 
@@ -175,14 +175,14 @@ def options_of(rule: str) -> list[str]:
     return [*names[:-1], *Options.__annotations__] if "options" in names else names
 
 
-def _refuse_unknown(rule: str, options: Any) -> None:
-    known = options_of(rule)
+def refuse_unknown(rule: str, options: Iterable[str], known: Sequence[str]) -> None:
+    """Refuse an option that the rule does not take."""
     for name in (name for name in options if name not in known):
         remedy = did_you_mean(name, known) or "Remove it."
         raise InputError(f"the rule {rule} takes no {quoted(name)}", remedy=remedy, key=name)
 
 
 def _lesson(rule: str, source: Any, data: Any, targets: Any, options: Options) -> Lesson:
-    _refuse_unknown(rule, options)
+    refuse_unknown(rule, options, options_of(rule))
     network: Network = network_of(getattr(source, "network", source), options.get("seed"))
     return Lesson.of(network, data, targets, **options)

@@ -6,36 +6,93 @@ import numpy as np
 from numpy.typing import NDArray
 
 from flownet.errors import quoted
-from flownet.learning.gradients import Graph
+from flownet.learning.gradients import Graph, Pass, Stage
 from flownet.learning.lesson import Lesson
 from flownet.models.neurons import BUILT_IN
 from flownet.models.parameters import Floats
+from flownet.network import Network
+from flownet.network.names import Indices
 
+_SAMPLE_ROWS = 256
 _USUAL = 10.0  # a spread within this factor of 1, about a mean below it, is left alone
 
 
-def break_symmetry(
-    graph: Graph, lesson: Lesson, given: Floats, values: Floats, rng: np.random.Generator
+def prepare_start(
+    graph: Graph,
+    lesson: Lesson,
+    scaling: Scaling,
+    given: Floats,
+    values: Floats,
+    rng: np.random.Generator,
 ) -> list[str]:
-    """Draw the weights of stages in which they are all alike, from the first hidden one on.
+    """Mend ``values``, the ``given`` ones in the scaling's units. Gives a note if any are drawn."""
+    count = len(graph.edges)
+    # A bias that does not learn must come back as it was.
+    fresh = given.copy() if lesson.learn_bias else np.r_[given[:count], values[count:]]
+    if _is_out_of_scale(graph, lesson, scaling, given, values):
+        values[:] = fresh
+    drawn = _break_symmetry(graph, given, values, rng)
+    for neurons in drawn:
+        values[count:][neurons] = fresh[count:][neurons]
+    if not drawn:
+        return []
+    names = ", ".join(quoted(lesson.network.names[graph.neurons[own.start]]) for own in drawn[:3])
+    return [f"The layers of {names} had weights all alike, so they started from random ones."]
 
-    Hidden neurons that start alike get the same gradients, and so stay alike for ever.
+
+def _is_out_of_scale(
+    graph: Graph, lesson: Lesson, scaling: Scaling, given: Floats, values: Floats
+) -> bool:
+    """Whether the weights were meant for data of a usual size, and so saturate on this."""
+    if np.abs(values).max() <= max(_USUAL, np.abs(given).max()):
+        return False
+    sample = slice(None, None, 1 + len(scaling.wanted) // _SAMPLE_ROWS)
+    features, wanted = scaling.features[sample], scaling.wanted[sample]
+    trial = Pass(graph, lesson.targets.nodes, len(wanted), values, np.zeros(len(values)))
+    with np.errstate(over="ignore", invalid="ignore"):
+        return not np.square(trial(features, wanted)).mean() < wanted.var(axis=0).mean() / 2
+
+
+def _break_symmetry(
+    graph: Graph, given: Floats, values: Floats, rng: np.random.Generator
+) -> list[slice]:
+    """Draw the weights of stages in which they are all alike, and give those stages' neurons.
+
+    Hidden neurons that start alike get the same gradients, and so stay alike for ever. Weights of
+    0 pass no gradient back, and leave a relu without a slope.
     """
     is_hidden = np.zeros(len(graph.neurons), bool)
     is_hidden[graph.source[graph.source >= graph.tap_count] - graph.tap_count] = True
-    drawn: list[int] = []
+    is_last_relu = _have_model(graph.network, graph.neurons, "relu") & ~is_hidden
+    drawn: list[slice] = []
     for stage in graph.stages:
-        weights, hidden = given[stage.edges], int(is_hidden[stage.neurons].sum())
-        if len(weights) and not np.ptp(weights) and (drawn or hidden > bool(weights[0])):
-            fan_in = np.diff(graph.starts)[graph.target[stage.edges]]
-            fan_out = stage.neurons.stop - stage.neurons.start
-            values[stage.edges] = rng.uniform(-1, 1, len(weights)) * np.sqrt(6 / (fan_in + fan_out))
-            values[len(graph.edges) :][stage.neurons] = given[len(graph.edges) :][stage.neurons]
-            drawn.append(graph.neurons.item(stage.neurons.start))
-    names = ", ".join(quoted(lesson.network.names[node]) for node in drawn[:3])
-    return [
-        f"The layers of {names} had weights all alike, so they started from random ones."
-    ] * bool(drawn)
+        weights, own = given[stage.edges], stage.neurons
+        if not len(weights) or not _are_alike(stage, weights, is_hidden[own]):
+            continue
+        is_stuck = not weights.any() and (is_hidden[own] | is_last_relu[own]).any()
+        if drawn or is_stuck or is_hidden[own].sum() > 1:
+            target = graph.target[stage.edges]
+            fans = np.diff(graph.starts)[target] + own.stop - own.start
+            draws = rng.uniform(-1, 1, len(weights)) * np.sqrt(6 / fans)
+            # No other neuron can stand in for an output that starts dead.
+            values[stage.edges] = np.where(is_last_relu[target], np.abs(draws), draws)
+            drawn.append(own)
+    return drawn
+
+
+def _are_alike(stage: Stage, weights: Floats, is_hidden: NDArray[np.bool_]) -> bool:
+    """Whether all weights are equal, or several hidden neurons are copies of one."""
+    may_be_copies = stage.is_full and len(is_hidden) > 1 and is_hidden.all()
+    return not np.ptp(
+        weights.reshape(len(is_hidden) if may_be_copies else len(weights), -1), 0
+    ).any()
+
+
+def _have_model(network: Network, nodes: Indices, name: str) -> NDArray[np.bool_]:
+    has_it = np.zeros(network.size, bool)
+    for population in network.populations:
+        has_it[population.nodes] = population.model is BUILT_IN[name]
+    return has_it[nodes]
 
 
 class Scaling:
@@ -50,10 +107,7 @@ class Scaling:
     ) -> None:
         network, nodes, self._graph = lesson.network, lesson.targets.nodes, graph
         places = graph.place[nodes]
-        is_linear = [
-            network.populations[network.locate(k)[0]].model is BUILT_IN["linear"]
-            for k in nodes.tolist()
-        ]
+        is_linear = _have_model(network, nodes, "linear")
         is_free = is_linear & ~np.isin(graph.tap_count + places, graph.source) & is_wanted
         self.features, mean, spread = _standardised(
             features, np.full(graph.tap_count, is_wanted), lesson.learn_bias

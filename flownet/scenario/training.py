@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
-from flownet.analysis.conditions import Progress, no_progress
+from flownet.analysis.conditions import Progress
 from flownet.errors import InputError
 from flownet.learning import Trained, rules
 from flownet.learning.data import Columns
@@ -16,6 +17,7 @@ from flownet.scenario.document import Entries, Items, Node, Text, blaming
 from flownet.scenario.kinds import Context
 from flownet.scenario.spec import OwnSignals, Train
 from flownet.simulation import Simulation
+from flownet.tables import decimal
 
 
 def train_as_written(
@@ -30,29 +32,35 @@ def train_as_written(
             k: titles if titles[1:] else titles[0] for k, titles in options[key].items()
         }
     known = rules.options_of(section.rule)
-    if "progress" in known:
-        options["progress"] = progress or no_progress
     with blaming(section.written):
+        rules.refuse_unknown(section.rule, options, [k for k in known if k in Train.model_fields])
         if steps and "steps" not in known:
             remedy = "Leave out --steps."
             raise InputError(f"{section.rule} learns all at once", remedy=remedy, key="rule")
-        options |= {"steps": True} if steps else {}
+        options |= {k: v for k, v in (("steps", steps), ("progress", progress)) if k in known}
         return rules.train(
-            network, _data(section.data, network, context), rule=str(section.rule), **options
+            network, _data(section, network, context), rule=str(section.rule), **options
         )
 
 
-def _data(node: Node, network: Network, context: Context) -> Any:
+def _data(section: Train, network: Network, context: Context) -> Any:
+    node = section.data
     if isinstance(node, Entries):
         return _signals(network, OwnSignals.read(node, context).ticks)
     if not isinstance(node, Items):
         return kinds.file(node, "data", context)
-    rows = []
+    written = []
     for row in node:
         if not isinstance(row, Entries):
             raise kinds.wrong_shape(row, "a row", "columns and values, as in {x1: 0, z: 1}")
-        rows.append({str(title): _cell(cell, context) for title, cell in row.items()})
-    return Columns.of_rows(rows, [row.place for row in node])
+        written.append(row)
+    aimed_at = {str(title) for titles in (section.targets or {}).values() for title in titles}
+    classes = {t for t in aimed_at if _are_classes([r[t] for r in written if t in r], context)}
+    rows = [
+        {str(title): _cell(cell, context, title in classes) for title, cell in row.items()}
+        for row in written
+    ]
+    return Columns.of_rows(rows, [row.place for row in written])
 
 
 def _signals(network: Network, ticks: int) -> Columns:
@@ -64,8 +72,26 @@ def _signals(network: Network, ticks: int) -> Columns:
     return Columns(dict(zip(inputs.names, outputs.T, strict=True)))
 
 
-def _cell(node: Node, context: Context) -> Any:
+def _cell(node: Node, context: Context, is_class: bool) -> Any:
     """Numbers, or else the name of a class."""
-    if isinstance(node, Text) and (node.is_null or not context.arithmetic.is_arithmetic(node)):
-        return None if node.is_null else str(node)
+    if isinstance(node, Text) and node.is_null:
+        return None
+    if isinstance(node, Text) and (is_class or not _is_number(node, context)):
+        return str(node)
     return kinds.numbers(node, "a cell", context)
+
+
+def _are_classes(cells: Sequence[Node], context: Context) -> bool:
+    """Beside a word such as ``p``, an ``e`` is a class too. Beside a plain number it is a slip."""
+    texts = [cell for cell in cells if isinstance(cell, Text) and not cell.is_null]
+    return all(decimal(text) is None for text in texts) and not all(
+        _is_number(text, context) for text in texts
+    )
+
+
+def _is_number(text: Text, context: Context) -> bool:
+    try:
+        kinds.number(text, "a cell", context)
+    except InputError:
+        return False
+    return True

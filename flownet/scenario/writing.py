@@ -17,6 +17,8 @@ from ruamel.yaml import YAML
 from flownet.errors import InputError, quoted
 from flownet.files import Draft, refuse_to_replace
 from flownet.formats.edge_arrays import edge_arrays
+from flownet.limits import MOST_TICKS
+from flownet.models.parameters import whole_number
 from flownet.network import Network
 from flownet.scenario.document import MOST_BYTES, MOST_VALUES, Entries, Items, Node
 from flownet.scenario.scenario import Scenario
@@ -59,7 +61,8 @@ def scenario_files(
     head = {
         key: keys.pop(key, None) for key in ("title", "description", "ticks", "trials", "params")
     }
-    head["ticks"] = head["ticks"] if ticks is None else ticks
+    if ticks is not None:
+        head["ticks"] = whole_number("ticks", ticks, 0, MOST_TICKS)
     head["trials"] = head["trials"] or network.initial.trials
     head["seed"] = network.seed if network.is_random or keys.get("events") else None
     head["update"] = None if network.update == "synchronous" else network.update
@@ -148,7 +151,7 @@ def _text(tree: dict[str, Any], path: Path) -> bytes:
 
     def tidy(value: Any, depth: int) -> Any:
         nonlocal count
-        count += 1 + isinstance(value, dict) * len(value if isinstance(value, dict) else ())
+        count += 1 + (len(value) if isinstance(value, dict) else 0)
         if isinstance(value, dict):
             return (_Line if depth > 1 else dict)({k: tidy(v, depth + 1) for k, v in value.items()})
         if isinstance(value, list | tuple):

@@ -19,7 +19,8 @@ def training_parts(training: Training) -> list[RenderableType]:
     parts: list[RenderableType] = []
     for neuron, own in groupby(steps, key=lambda step: step.neuron):
         parts += [*_steps(neuron, list(own), learns_bias), ""]
-    lines = [line for line in training.lines() if "has not converged" not in line]
+    has_warned = training.converged is False  # which has shown its note already
+    lines = training.summary() if has_warned else training.lines()
     parts += [*(Text(printable(line)) for line in lines), ""]
     if len(training.edges) > _MOST_WEIGHTS:
         count = counted(len(training.edges), "weight")

@@ -17,7 +17,7 @@ def draw_training(ax: Axes, training: Training) -> list[str]:
     ax.spines[["top", "right"]].set_visible(False)
     draw = _draw_curve if len(training.curve) else _draw_fit if training.lesson else _draw_weights
     return [
-        f"{'; '.join(training.lines()[: 2 + len(training.test_rows[:1])])}.",
+        f"{'; '.join(training.summary())}.",
         draw(ax, training),
     ]
 
