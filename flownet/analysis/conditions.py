@@ -106,3 +106,13 @@ def constant_signal(population: Population, place: int) -> float:
         values = {*own["values"].tolist(), *[0.0] * bool(own["after"] == signals.ZERO)}
         return values.pop() if len(values) == 1 else np.nan
     return np.nan
+
+
+def is_fixed_input(network: Network, node: int) -> bool:
+    """Whether an input is clamped, or constant like a bias input."""
+    number, place = network.locate(node)
+    population = network.populations[number]
+    is_constant = (
+        population.model is signals.CONSTANT and abs(constant_signal(population, place)) > 0
+    )
+    return is_constant or not np.isnan(population.columns["clamp"][place])

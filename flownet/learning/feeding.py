@@ -8,11 +8,10 @@ from typing import Any
 
 import numpy as np
 
-from flownet.analysis.conditions import constant_signal, refuse_generators
+from flownet.analysis.conditions import is_fixed_input, refuse_generators
 from flownet.errors import InputError, quoted
 from flownet.learning import evaluation
 from flownet.learning.data import Data, as_data
-from flownet.models import signals
 from flownet.models.parameters import Floats, is_sequence
 from flownet.network import Network, variants
 from flownet.network.edges import Ints
@@ -39,7 +38,7 @@ class Feed:
         """The feed for all that affects some nodes. ``columns`` maps inputs to other titles."""
         inputs = np.flatnonzero(network.is_input).tolist()
         titles = {node: network.names[node] for node in inputs} | _renamed(network, columns)
-        is_own = {node: _has_own_signal(network, node) for node in inputs}
+        is_own = {node: is_fixed_input(network, node) for node in inputs}
         needing = [titles[node] for node in inputs if not is_own[node]]
         data = as_data(given, needing, list(titles.values()))
         is_free, fed = np.isnan(network.parameter("clamp")), []
@@ -96,13 +95,3 @@ def _renamed(network: Network, columns: Any) -> dict[int, str]:
             )
         titles |= zip(nodes.tolist(), map(str, listed), strict=True)
     return titles
-
-
-def _has_own_signal(network: Network, node: int) -> bool:
-    """Whether an input needs no column: it is clamped, or constant like a bias input."""
-    number, place = network.locate(node)
-    population = network.populations[number]
-    is_constant = (
-        population.model is signals.CONSTANT and abs(constant_signal(population, place)) > 0
-    )
-    return is_constant or not np.isnan(population.columns["clamp"][place])

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field, fields, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -144,7 +144,7 @@ class Trained(Network):
     @staticmethod
     def of(training: Training) -> Trained:
         """The network of a report."""
-        own = {each.name: getattr(training.network, each.name) for each in fields(Network)}
+        own = training.network.fields()
         own["was_drawn"] |= training.is_random
         return Trained(**own, training=training)
 

@@ -141,7 +141,9 @@ def _neurons(network: Network, choice: Any, taken: Sequence[int]) -> list[int]:
         for fault in (fault for fault, is_so in faults.items() if is_so):
             raise InputError(
                 f"the target {quoted(network.names[node])} {fault}",
-                remedy="Targets map free neurons to columns, as in {out: z}.",
+                remedy="Release it, or clamp it in the trained network."
+                if fault == "is clamped"
+                else "Targets map neurons to columns, as in {out: z}.",
                 key="targets",
             )
     return chosen

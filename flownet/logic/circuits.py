@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from flownet.errors import InputError, TooLargeError, did_you_mean, quoted
@@ -15,7 +15,6 @@ from flownet.network import Network
 from flownet.network.builder import NetworkBuilder
 
 FORMS = ("dnf", "cnf", "unit")
-_LONGEST_FIRST_SERIES = 2048
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -87,7 +86,7 @@ def circuit(
     design = _units(table) if form == "unit" else _normal_form(table, form)
     network = _network(table, design.gates, delay=int(pipelined))
     return Circuit(
-        **{each.name: getattr(network, each.name) for each in fields(Network)},
+        **network.fields(),
         table=table,
         form=form,
         latency=design.layers if pipelined else 0,
@@ -167,12 +166,8 @@ def _formula(parts: Sequence[Mapping[str, int]], is_dnf: bool) -> str:
 
 def _network(table: TruthTable, gates: Mapping[str, _Gate], delay: int) -> Network:
     builder = NetworkBuilder()
-    for at, name in enumerate(table.variables, 1):
-        half = len(table) >> at
-        signal: dict[str, Any] = {"values": [0] * half + [1] * half, "after": "repeat"}
-        if at == 1 and len(table) > _LONGEST_FIRST_SERIES:  # it rises only once
-            signal = {"constant": 1, "start": half}
-        builder.add_nodes([name], "input", {"signal": signal})
+    for at, name in enumerate(table.variables):
+        builder.add_nodes([name], "input", {"signal": {"square": {"period": len(table) >> at}}})
     builder.add_nodes(gates, "step", {"threshold": [gate.threshold for gate in gates.values()]})
     index = builder.names.index
     edges = [

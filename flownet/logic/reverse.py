@@ -7,12 +7,11 @@ from typing import Any
 
 import numpy as np
 
-from flownet.analysis.conditions import constant_signal, network_of, refuse_chance, unsuitable
+from flownet.analysis.conditions import is_fixed_input, network_of, refuse_chance, unsuitable
 from flownet.errors import InputError, quoted
 from flownet.learning import predict
 from flownet.learning.targets import last_neurons
 from flownet.logic.table import TruthTable, check_names, input_rows
-from flownet.models import signals
 from flownet.network import Network, variants
 from flownet.network.names import Indices
 from flownet.network.structure import architecture
@@ -26,7 +25,7 @@ def table_of_network(
     nodes = last_neurons(network) if outputs is None else network.select(outputs)
     _require_combinational(network, nodes)
     inputs = np.flatnonzero(network.is_input).tolist()
-    chosen = [node for node in inputs if not _is_fixed(network, node)]
+    chosen = [node for node in inputs if not is_fixed_input(network, node)]
     if variables is not None:
         free, chosen = chosen, network.select(variables).tolist()
         needed = set(free).intersection(variants.upstream(network, nodes).tolist())
@@ -66,12 +65,3 @@ def _require_combinational(network: Network, nodes: Indices) -> None:
         for place, node in enumerate(population.nodes.tolist()):
             if population.remembers_at(place) and np.isnan(population.columns["clamp"][place]):
                 raise unsuitable(part, node, "remembers earlier ticks", remedy)
-
-
-def _is_fixed(network: Network, node: int) -> bool:
-    """Whether an input is clamped, or constant like a bias input."""
-    number, place = network.locate(node)
-    population = network.populations[number]
-    if population.model is signals.CONSTANT and abs(constant_signal(population, place)) > 0:
-        return True
-    return not np.isnan(population.columns["clamp"][place])

@@ -33,6 +33,10 @@ def sine(tick: int, *, period: float, amplitude: float = 1, phase: float = 0) ->
     return amplitude * wave
 
 
+def square(tick: int, *, period: float, amplitude: float = 1, phase: float = 0) -> float:
+    return amplitude if (tick + phase * period) % period >= 0.5 * period else 0.0
+
+
 def kept(last: float) -> float:
     return last
 
@@ -56,14 +60,18 @@ CONSTANT = define(
     is_input=True,
     is_portable=True,
 )
-SINE = define(sine, parameters={"period": Parameter(low=1e-300)}, is_input=True, is_portable=True)
+_WAVE: dict[str, Any] = {
+    "parameters": {"period": Parameter(low=1e-300)},
+    "is_input": True,
+    "is_portable": True,
+}
+WAVES = {"sine": define(sine, **_WAVE), "square": define(square, levels=(0, "amplitude"), **_WAVE)}
 
 SIGNAL_KINDS = {
     "values": ("after",),
     "impulse": ("at",),
     "constant": ("start", "stop"),
-    "sine": (),
-    **dict.fromkeys(RANDOM_INPUTS, ()),
+    **dict.fromkeys((*WAVES, *RANDOM_INPUTS), ()),
 }
 
 
@@ -95,22 +103,22 @@ def read_signal(signal: Any, count: int) -> tuple[Model, dict[str, Any]]:
         return CONSTANT, {"constant": signal["impulse"], "start": at, "stop": at + 1}
     if kind == "constant":
         return CONSTANT, dict(signal)
-    if kind == "sine":
-        if not isinstance(signal["sine"], Mapping):
+    if kind in WAVES:
+        if not isinstance(signal[kind], Mapping):
             raise InputError(
-                f"sine cannot take {quoted(signal['sine'])}",
-                remedy="Write {sine: {period: 20, amplitude: 1, phase: 0}}.",
-                key="sine",
+                f"{kind} cannot take {quoted(signal[kind])}",
+                remedy=f"Write {{{kind}: {{period: 20, amplitude: 1, phase: 0}}}}.",
+                key=kind,
             )
-        return SINE, dict(signal["sine"])
+        return WAVES[kind], dict(signal[kind])
     model = RANDOM_INPUTS[kind]
     return model, dict(zip(model.arguments[1:], Distribution.parse(signal).arguments, strict=True))
 
 
 def written_signal(model: Model, parameters: dict[str, Any]) -> dict[str, Any]:
     """One input's signal as `read_signal` takes it."""
-    if model is SINE:
-        return {"sine": parameters}
+    if model.name in WAVES:
+        return {model.name: parameters}
     if model.name in RANDOM_INPUTS:
         values = [parameters[name] for name in model.arguments[1:]]
         return {model.name: values if len(values) > 1 else values[0]}

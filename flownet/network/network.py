@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Hashable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, fields, replace
 from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any
 
@@ -195,6 +195,10 @@ class Network:
         return self.edges is other.edges or (
             shape(self) == shape(other) and all(map(np.array_equal, arrays(self), arrays(other)))
         )
+
+    def fields(self) -> dict[str, Any]:
+        """What makes this network again, as for a subclass that tells more about it."""
+        return {each.name: getattr(self, each.name) for each in fields(Network)}
 
     def select(self, choice: Any) -> Indices:
         """The indices of a name, group, range (``res.0..9``), glob or list of these."""

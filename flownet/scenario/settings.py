@@ -11,6 +11,7 @@ from flownet.errors import InputError, did_you_mean, quoted
 from flownet.formats import read_patterns
 from flownet.models import Distribution, Flip, Model, Parameter
 from flownet.models.parameters import Floats
+from flownet.models.signals import WAVES
 from flownet.network.builder import NetworkBuilder
 from flownet.scenario import kinds
 from flownet.scenario.data_files import read_series
@@ -118,9 +119,9 @@ class Settings:
         for key, node in given.items():
             if key in ("after", "column"):
                 signal[str(key)] = str(kinds.word(node, key))
-            elif key == "sine" and isinstance(node, Entries):
-                refuse_unknown_keys(node, SIGNAL_KEYS["sine"]["properties"])
-                signal["sine"] = self._signal(node)
+            elif key in WAVES and isinstance(node, Entries):
+                refuse_unknown_keys(node, SIGNAL_KEYS[key]["properties"])
+                signal[str(key)] = self._signal(node)
             else:
                 signal[str(key)] = self._per_member(node, key)
         return signal

@@ -7,6 +7,7 @@ from typing import Annotated, Any, Literal
 from pydantic import ConfigDict, Field, WithJsonSchema
 
 from flownet.models import neuron_models
+from flownet.models.signals import WAVES
 from flownet.network import wiring
 from flownet.scenario import kinds
 from flownet.scenario.document import Entries, Items, Node, Text, refuse_unknown_keys
@@ -48,7 +49,9 @@ SIGNAL_KEYS: dict[str, Schema] = {
     "values": NUMBERS,
     "after": {"enum": ["zero", "hold", "repeat", "error"]},
     **dict.fromkeys(("impulse", "at", "constant", "start", "stop"), NUMBERS),
-    "sine": mapping_of(dict.fromkeys(("period", "amplitude", "phase"), NUMBERS), "period"),
+    **dict.fromkeys(
+        WAVES, mapping_of(dict.fromkeys(("period", "amplitude", "phase"), NUMBERS), "period")
+    ),
     **DISTRIBUTIONS,
     "file": NAME,
     "column": CHOICE,

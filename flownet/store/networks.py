@@ -13,13 +13,13 @@ from flownet.models import Distribution, Model, Parameter, neuron_models
 from flownet.models.distributions import RANDOM_INPUTS
 from flownet.models.neurons import BUILT_IN
 from flownet.models.parameters import CLAMP, Column, compact
-from flownet.models.signals import CONSTANT, SERIES, SINE
+from flownet.models.signals import CONSTANT, SERIES, WAVES
 from flownet.network import Network
 from flownet.network.builder import NetworkBuilder
 
 PARTS = ("description", "names", "starts", "source", "weight", "delay", "numbers")
 
-_SIGNALS = {**RANDOM_INPUTS, **{model.name: model for model in (CONSTANT, SERIES, SINE)}}
+_SIGNALS = {**RANDOM_INPUTS, **WAVES, **{model.name: model for model in (CONSTANT, SERIES)}}
 
 
 def to_arrays(network: Network) -> dict[str, NDArray[Any]]:
