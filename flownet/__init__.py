@@ -3,7 +3,7 @@
 import importlib
 from types import ModuleType
 
-from flownet.api import load, open_trace, resume, run, save
+from flownet.api import load, open_trace, read_graph, resume, run, save
 from flownet.errors import FlownetError, InputError, RunError
 from flownet.models import neuron_model, neuron_process
 from flownet.network import Network
@@ -31,6 +31,7 @@ __all__ = [
     "neuron_model",
     "neuron_process",
     "open_trace",
+    "read_graph",
     "resume",
     "run",
     "save",

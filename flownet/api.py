@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from flownet.errors import InputError, close_match, quoted
+from flownet.files import Draft, refuse_to_replace
 from flownet.network import Network
 from flownet.scenario import ExpectationError, Scenario
 from flownet.scenario.library import find_scenario
@@ -33,7 +34,7 @@ def load(
     Parameters
     ----------
     path
-        A file, or the name of a bundled scenario.
+        A file, the name of a bundled scenario, or a graph file whose nodes name their models.
     seed
         Draws the wiring and parameters, instead of the file's seed.
     params
@@ -59,6 +60,32 @@ def load(
     return scenario.trained() if train else scenario
 
 
+def read_graph(
+    path: str | os.PathLike[str],
+    *,
+    update: str | None = None,
+    seed: int | None = None,
+    decimal: str | None = None,
+    **keys: Any,
+) -> Network:
+    """The network of a graph file, read as by a scenario's ``graph`` section.
+
+    ``keys`` are those of that section, such as ``nodes``, ``weight`` and ``rows``. Any others, such
+    as ``model``, are for the nodes of which the files say nothing.
+    """
+    from flownet.scenario.loading import load_graph
+    from flownet.scenario.spec import Graph
+
+    graph = {key: keys.pop(key) for key in keys.keys() & Graph.keys()}
+    if keys:
+        neuron = graph.get("neuron") or {}
+        graph["neuron"] = {**(neuron if isinstance(neuron, Mapping) else {"model": neuron}), **keys}
+    if graph.get("nodes"):
+        graph["nodes"] = Path(graph["nodes"]).absolute()
+    beside = {key: value for key, value in (("update", update), ("decimal", decimal)) if value}
+    return load_graph(Path(path), graph, beside, seed, {}, {}).network
+
+
 def save(
     source: nx.Graph | Network | Scenario,
     path: str | os.PathLike[str],
@@ -66,7 +93,7 @@ def save(
     ticks: int | None = None,
     force: bool = False,
 ) -> list[Path]:
-    """Write a network as a scenario that gives the same trace, and list the files written.
+    """Write a scenario or GraphML that gives the same trace, and list the files written.
 
     Every weight and parameter is written out. Long series and many edges go to files beside it.
 
@@ -79,10 +106,22 @@ def save(
     """
     from flownet.scenario.writing import write_scenario
 
-    is_built = isinstance(source, Network | Scenario)
-    return write_scenario(
-        source if is_built else Network.from_graph(source), Path(path), ticks, force
-    )
+    if not isinstance(source, Network | Scenario):
+        source = Network.from_graph(source)
+    if Path(path).suffix.lower() != ".graphml":
+        return write_scenario(source, Path(path), ticks, force)
+
+    from flownet.view.graph_writer import write_network
+
+    if isinstance(source, Scenario) and source.events:
+        remedy = "Save it as .yaml, or save scenario.network."
+        raise InputError("GraphML cannot hold this scenario's events", remedy=remedy)
+    if isinstance(source, Scenario):
+        ticks, source = source.ticks if ticks is None else ticks, source.network
+    refuse_to_replace(Path(path), force=force)
+    with Draft(Path(path), force=force) as draft:
+        write_network(source, draft.file, ticks)
+        return [draft.keep(is_whole=True)]
 
 
 def run(

@@ -261,6 +261,6 @@ def test_libraries_are_imported_only_when_needed():
 import sys, flownet
 assert not {"pydantic", "ruamel.yaml"} & set(sys.modules)
 flownet.run("feedback")
-print({"clevercsv", "networkx", "numba", "pandas", "scipy"} & set(sys.modules))
+print({"lxml", "networkx", "numba", "pandas", "scipy"} & set(sys.modules))
 """
     assert subprocess.check_output([sys.executable, "-c", program], text=True) == "set()\n"

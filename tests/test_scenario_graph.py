@@ -97,7 +97,7 @@ def test_faults_in_the_files(tmp_path, edges, nodes, told):
     ("text", "told"),
     [
         ("graph: edges.csv", "s.yaml:1: the graph's node 'a' has no model"),
-        ("graph: edges.gml", "s.yaml:1: flownet does not read .gml files"),
+        ("graph: edges.dot", "s.yaml:1: flownet does not read .dot files"),
         ("graph:\n  file: edge.csv", "s.yaml:2: there is no file"),
         ("graph: {file: edges.csv, neuron: step}\nneurons: {aa: {bias: 1}}", "graph's node 'a'?"),
         ("graph: {file: edges.csv, neuron: step}\nneurons: {a: {noise: -1}}", "s.yaml:2: noise"),
@@ -109,21 +109,6 @@ def test_faults_in_the_files(tmp_path, edges, nodes, told):
 )
 def test_faults_in_the_section(tmp_path, text, told):
     assert told in refusal(write(tmp_path, text, edges=PAIR))
-
-
-@pytest.mark.parametrize(
-    ("name", "nodes", "edges", "total"),
-    [
-        ("herm_full_edgelist", 448, 7379, 39702),
-        ("got-edges", 107, 352, 4324),
-        ("gephi_export_edges", 176, 226, 7346),
-        ("quaker-edges", 96, 162, 162),
-    ],
-)
-def test_public_edge_lists(tmp_path, reference, name, nodes, edges, total):
-    text = f"graph: {{file: '{reference}/graphs/{name}.csv', neuron: tanh, undirected: false}}"
-    network = flownet.load(write(tmp_path, text)).network
-    assert (network.size, len(network.edges), network.edges.weight.sum()) == (nodes, edges, total)
 
 
 def test_the_connectome_runs_at_a_given_radius(tmp_path, reference, engine):

@@ -13,7 +13,7 @@ from flownet.analysis.outputs import require_ticks, states_at
 from flownet.errors import InputError, quoted
 from flownet.models.parameters import NUMBER, Floats
 from flownet.simulation import Trace
-from flownet.tables import Table, decimal, read_table
+from flownet.tables import Table, is_number, read_table
 
 _LABEL_TITLES = ("", "tick", "trial")  # of a data frame's index, and of an exported trace
 
@@ -48,7 +48,7 @@ class Patterns:
 
         ``nodes`` names the columns to compare, and ``group`` the one that sorts rows into groups.
         """
-        table = read_table(path)
+        table = read_table(path, [*(nodes or ()), *[group or ""] * bool(group)])
         if nodes or group or _has_header(table):
             table = table.with_header()
         if not table.rows:
@@ -56,7 +56,7 @@ class Patterns:
         grouping = None if group is None else table.require(group)
         columns = [column for column in range(len(table.rows[0])) if column != grouping]
         labelling = [k for k in columns if table.header and table.header[k] in _LABEL_TITLES]
-        texts = [k for k in columns if all(decimal(row[k]) is None for row in table.rows)]
+        texts = [k for k in columns if not table.has_numbers(k)]
         labelling += texts[:1]
         columns = [k for k in columns if k not in labelling]
         if not (columns := [table.require(name) for name in nodes] if nodes else columns):
@@ -90,7 +90,7 @@ def _has_header(table: Table) -> bool:
         remedy = "Start the file with a row of names that are not numbers."
         cause = "this row may be a pattern, or may number the columns"
         raise InputError(cause, remedy=remedy, place=table.place(0))
-    is_text = [decimal(cell) is None for cell in first]
+    is_text = [not is_number(cell) for cell in first]
     return all(is_text) or any(
-        text and decimal(cell) is not None for text, cell in zip(is_text, last, strict=True)
+        text and is_number(cell) for text, cell in zip(is_text, last, strict=True)
     )

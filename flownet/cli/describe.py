@@ -30,9 +30,12 @@ def check(
     network = scenario.simulation().network  # which refuses a state too large for memory
     scenario.require_data(scenario.ticks)
     shape = structure(network)
+    read = {name: fact for name, fact in scenario.graph_facts().items() if fact}
     if not as_json:
         facts = network_facts(network, shape.facts(), scenario.params)
         console.show(*heading(scenario.title, scenario.description), facts)
+        if read:
+            console.show("", "What was read from the graph file:", listing(read))
         return
     weight = total_weight(network)
     console.show_json(
@@ -51,6 +54,7 @@ def check(
             "models": network.model_counts,
             "edges": len(network.edges),
             "total_weight": weight if np.isfinite(weight) else None,
+            "graph_file": read or None,
             "update": network.update,
             "params": dict(scenario.params),
             "ticks": scenario.ticks,

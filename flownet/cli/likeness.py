@@ -6,10 +6,9 @@ from typing import Annotated, Any
 
 import typer
 
+from flownet import tables
 from flownet.cli import analysing, choosing, options, sources
 from flownet.errors import InputError
-
-_TABLE_ENDINGS = (".csv", ".tsv", ".txt", ".xlsx")
 
 Compared = Annotated[
     str,
@@ -76,7 +75,7 @@ def similarity(
         labels = {"rows": list(found.rows), "columns": list(found.columns)}
         report.tell(found, lambda: facts | labels | {"note": found.note}, title=title)
 
-    if (path := Path(argument)).suffix.lower() in _TABLE_ENDINGS:
+    if tables.suffix_of(path := Path(argument)) in tables.SUFFIXES:
         if params or clamps or seed is not None or replace(choice, nodes=None) != choosing.Choice():
             remedy = "--ticks, --trial, --set, --clamp and --seed apply to a trace or scenario."
             raise InputError("a table is compared as it is", remedy=remedy, place=argument)

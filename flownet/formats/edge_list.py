@@ -1,152 +1,201 @@
-"""A table with one edge to a row."""
+"""A table with one edge to a row. The edges of the other formats are read as such a table too."""
 
 from __future__ import annotations
 
-from collections.abc import Container, Sequence
-from dataclasses import dataclass
-from pathlib import Path
+from collections.abc import Sequence
+from itertools import chain
 
 import numpy as np
 from numpy.typing import NDArray
 
 from flownet.errors import InputError, close_match, quoted
+from flownet.formats.graph_file import Choices, GraphFile
 from flownet.limits import MOST_DELAY
-from flownet.tables import Table, read_table
+from flownet.tables import Table
 
-_ENDS = (
+ENDS = (
     ("source", "target"),
     ("from", "to"),
     ("pre", "post"),
     ("presynaptic", "postsynaptic"),
+    ("pre_id", "post_id"),
     ("src", "dst"),
+    ("src", "dest"),
+    ("source", "destination"),
+    ("source_id", "target_id"),
     ("sender", "receiver"),
     ("regulator", "target"),
     ("node1", "node2"),
+    ("node 1", "node 2"),
+    ("neuron 1", "neuron 2"),
 )
-_OTHER_FORMATS = {".bnet", ".gexf", ".gml", ".graphml", ".json", ".npy", ".npz", ".xls", ".xlsx"}
+
+_NO_MEASURES = {"", "id", "key", "suid", "selected"}  # as pandas, Gephi and Cytoscape add them
+_PLUS = (
+    "+",
+    "1",
+    "+1",
+    "positive",
+    "activation",
+    "activates",
+    "activator",
+    "excitatory",
+    "excitation",
+    "->",
+)
+_MINUS = (
+    "-",
+    "−",
+    "-1",
+    "negative",
+    "inhibition",
+    "inhibits",
+    "inhibitor",
+    "inhibitory",
+    "repression",
+    "represses",
+    "-|",
+)
+_SIGNS = dict.fromkeys(_PLUS, 1.0) | dict.fromkeys(_MINUS, -1.0)
 
 
-@dataclass(frozen=True)
-class EdgeList:
-    """Directed edges between named nodes.
-
-    Attributes
-    ----------
-    names
-        The nodes, in the order of their first mention.
-    source, target
-        Each edge's ends, as positions in ``names``.
-    weight, delay
-        One per edge.
-    lines
-        The line of the file that gave each edge.
-    columns
-        The names of all the file's columns.
-    """
-
-    names: list[str]
-    source: NDArray[np.int32]
-    target: NDArray[np.int32]
-    weight: NDArray[np.float64]
-    delay: NDArray[np.int64]
-    lines: NDArray[np.int64]
-    columns: Sequence[str]
-
-
-def read_edge_list(
-    path: Path,
-    *,
-    weight: str | float | None = None,
-    delay: str | float | None = None,
-    undirected: bool | None = None,
-) -> EdgeList:
-    """Read an edge list in CSV.
-
-    Parameters
-    ----------
-    path
-        A table whose first row names its columns: ``source`` and ``target``, or a synonym.
-    weight, delay
-        A column's name, or one number for all edges. By default the column of that name, or 1.
-    undirected
-        Whether every edge runs both ways. By default those do that say ``Undirected`` in a
-        ``Type`` column, as Gephi writes them.
-
-    Raises
-    ------
-    InputError
-        If a cell is wrong, or the table has numbers that may or may not be its weights.
-    """
-    if path.suffix.lower() in _OTHER_FORMATS:
-        raise InputError(
-            f"flownet does not read {path.suffix} files",
-            remedy="Save the graph as CSV, with the columns source, target and weight.",
-            key="file",
-        )
-    table = read_table(path).with_header()
-    ends = _end_columns(table)
-    delay_column = table.require(delay) if isinstance(delay, str) else table.find("delay")
-    if weight is None and table.find("weight") is None:
-        _refuse_other_numbers(table, "weight", {*ends, delay_column, table.find("id")})
-    if delay is None and delay_column is None:
-        unlike = {at for at, title in enumerate(table.header) if not _resembles_delay(title)}
-        _refuse_other_numbers(table, "delay", unlike)
-
-    index: dict[str, int] = {}
-    pairs = zip(table.cells(ends[0]), table.cells(ends[1]), strict=True)
-    mentions = [index.setdefault(name, len(index)) for pair in pairs for name in pair]
-    source, target = np.array(mentions, np.int32).reshape(-1, 2).T
-
-    mirrored = np.flatnonzero(_undirected_rows(table, undirected) & (source != target))
-    rows = np.concatenate([np.arange(len(source)), mirrored])
-    return EdgeList(
-        names=list(index),
-        source=np.concatenate([source, target[mirrored]]),
-        target=np.concatenate([target, source[mirrored]]),
-        weight=_edge_numbers(table, "weight", weight)[rows],
-        delay=_whole_delays(table, _edge_numbers(table, "delay", delay))[rows],
-        lines=np.array(table.lines, np.int64)[rows],
-        columns=table.header,
-    )
-
-
-def _end_columns(table: Table) -> tuple[int, int]:
-    for source_title, target_title in _ENDS:
+def end_columns(table: Table, choices: Choices) -> tuple[int, int] | None:
+    """The columns of the sources and targets, if the table has them."""
+    if choices.source or choices.target:
+        return table.require(choices.source or "source"), table.require(choices.target or "target")
+    for source_title, target_title in ENDS:
         source, target = table.find(source_title), table.find(target_title)
         if source is not None and target is not None:
             return source, target
-    raise InputError(
-        f"an edge list needs the columns 'source' and 'target', not {quoted(list(table.header))}",
-        remedy="Name the columns in the first row, with no title above it. "
-        "'from' and 'to', or 'pre' and 'post', also do.",
-        place=table.place(),
+    return None
+
+
+def read_edge_list(table: Table, ends: tuple[int, int], choices: Choices) -> GraphFile:
+    """The nodes are in the order of their first mention. Gephi's ``Type`` gives the direction."""
+    if not table.rows:
+        remedy = "Give it a row for each edge."
+        raise InputError("the edge list has no edges", remedy=remedy, place=table.place())
+    mentions = list(chain.from_iterable(zip(*map(table.cells, ends), strict=True)))
+    names = list(dict.fromkeys(mentions))
+    index = dict(zip(names, range(len(names)), strict=True))
+    pairs = np.fromiter(map(index.__getitem__, mentions), np.int32, len(mentions)).reshape(-1, 2)
+
+    used, is_undirected = set(ends), np.zeros(len(pairs), bool)
+    if (kind := table.find("type")) is not None:
+        words = {word: word.casefold() for word in set(table.column(kind))}
+        if {"directed", "undirected"} & set(words.values()):
+            is_undirected[:] = [
+                words[cell] in ("undirected", "mutual") for cell in table.column(kind)
+            ]
+            used.add(kind)
+    return edges_of(table, used, names, pairs, is_undirected, choices)
+
+
+def edges_of(
+    table: Table,
+    used: set[int],
+    names: list[str],
+    pairs: NDArray[np.int32],
+    is_undirected: NDArray[np.bool_],
+    choices: Choices,
+) -> GraphFile:
+    """The graph whose edges have the values in a table, of which some columns are ``used``.
+
+    Raises `InputError` if a column that would be ignored may hold the weights, signs or delays.
+    """
+    chosen: dict[str, int | None] = {}
+    for key in ("weight", "delay", "sign"):
+        given = getattr(choices, key)
+        is_default = given is None and key != "sign" and not choices.ignores(key)
+        chosen[key] = table.find(key) if is_default else None
+        if isinstance(given, str):
+            chosen[key] = table.require(given)
+    taken = used | {column for column in chosen.values() if column is not None}
+    others = [at for at in range(len(table.header)) if at not in taken]
+    doubted = [at for at in others if not choices.ignores(table.header[at])]
+    if choices.weight is None and chosen["weight"] is None:
+        _refuse_numbers(table, "weight", [at for at in doubted if _may_be_weight(table, at)])
+    if choices.delay is None and chosen["delay"] is None:
+        _refuse_numbers(
+            table, "delay", [at for at in doubted if _resembles_delay(table.header[at])]
+        )
+
+    weight = _numbers(table, chosen["weight"], choices.weight)
+    if chosen["sign"] is not None:
+        weight = np.abs(weight) * _signs(table, chosen["sign"])
+    elif not (weight < 0).any():
+        _refuse_signs(table, doubted)
+    facts = {
+        f"{key}s from": f"the column {quoted(table.header[column])}"
+        if column is not None
+        else f"none, so all are {1 if getattr(choices, key) is None else getattr(choices, key):g}"
+        for key, column in chosen.items()
+        if key != "sign" or column is not None
+    }
+    facts["ignored on edges"] = ", ".join(quoted(table.header[at]) for at in others)
+    return GraphFile(
+        table.path,
+        names,
+        pairs[:, 0],
+        pairs[:, 1],
+        weight,
+        _whole_delays(table, _numbers(table, chosen["delay"], choices.delay)),
+        is_undirected if choices.undirected is None else np.full(len(pairs), choices.undirected),
+        facts,
+        table.place,
+        table.header,
     )
+
+
+def _may_be_weight(table: Table, column: int) -> bool:
+    title = table.header[column].casefold()
+    is_colour = title in ("r", "g", "b") and {"r", "g", "b"} <= set(table.header)
+    return not (is_colour or title in _NO_MEASURES or _resembles_delay(title))
 
 
 def _resembles_delay(title: str) -> bool:
     return title.casefold().startswith("delay") or bool(close_match(title, ["delay"], 0.75))
 
 
-def _refuse_other_numbers(table: Table, key: str, explained: Container[int | None]) -> None:
-    titles = [
-        title
-        for column, title in enumerate(table.header)
-        if column not in explained and table.has_numbers(column)
-    ]
-    if titles:
+def _refuse_numbers(table: Table, key: str, columns: Sequence[int]) -> None:
+    if titles := [table.header[at] for at in columns if table.has_numbers(at)]:
         raise InputError(
-            f"{table.path.name} has no column {key!r}, but has numbers under "
-            + ", ".join(map(quoted, titles)),
+            f"{table.path.name} has no {key!r}, but has numbers under "
+            + ", ".join(map(quoted, titles[:12])),
             remedy=f"Choose with '{key}: {titles[-1]}', or write '{key}: 1' to ignore them.",
             key="file",
         )
 
 
-def _edge_numbers(table: Table, key: str, given: str | float | None) -> NDArray[np.float64]:
-    if given is not None and not isinstance(given, str):
-        return np.full(len(table.rows), given, np.float64)
-    column = table.find(key) if given is None else table.require(given)
-    return np.ones(len(table.rows)) if column is None else table.numbers([column])[:, 0]
+def _refuse_signs(table: Table, columns: Sequence[int]) -> None:
+    for column in columns:
+        words, title = {cell.casefold() for cell in set(table.column(column))}, table.header[column]
+        # A lone dash may only mean "nothing".
+        minus = sorted(words.intersection(_MINUS if words & set(_PLUS) else _MINUS[3:]))
+        if minus and (words - {""} <= set(_SIGNS) or minus[-1][0].isalpha()):
+            raise InputError(
+                f"{table.path.name} has {quoted(minus[-1])} under {quoted(title)}, "
+                "but no weight is negative",
+                remedy=f"Take the signs with 'sign: {title}', or write 'ignore: {title}'.",
+                key="file",
+            )
+
+
+def _signs(table: Table, column: int) -> NDArray[np.float64]:
+    cells = table.cells(column)
+    for cell in (cell for cell in dict.fromkeys(cells) if cell.casefold() not in _SIGNS):
+        raise InputError(
+            f"{quoted(cell)} is not a sign",
+            remedy="Write + or -, or words such as activates and inhibits.",
+            place=table.place(cells.index(cell)),
+        )
+    return np.array([_SIGNS[cell.casefold()] for cell in cells])
+
+
+def _numbers(table: Table, column: int | None, given: str | float | None) -> NDArray[np.float64]:
+    if column is not None:
+        return table.numbers([column])[:, 0]
+    return np.full(len(table.rows), 1 if given is None else given, np.float64)
 
 
 def _whole_delays(table: Table, delays: NDArray[np.float64]) -> NDArray[np.int64]:
@@ -158,9 +207,3 @@ def _whole_delays(table: Table, delays: NDArray[np.float64]) -> NDArray[np.int64
             place=table.place(wrong[0]),
         )
     return delays.astype(np.int64)
-
-
-def _undirected_rows(table: Table, undirected: bool | None) -> NDArray[np.bool_]:
-    if undirected is None and (kind := table.find("type")) is not None:
-        return np.array([row[kind].casefold() == "undirected" for row in table.rows], bool)
-    return np.full(len(table.rows), bool(undirected))

@@ -2,48 +2,69 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+import json
+from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 from flownet.errors import InputError, close_match, quoted
+from flownet.formats.graph_file import Choices, NodeRow
 from flownet.models import neuron_models
-from flownet.tables import Table, read_table
+from flownet.tables import Table, decimal, read_table
 
-_NAME_COLUMNS = ("name", "id", "node", "neuron")
+_NAME_COLUMNS = ("name", "id", "node", "neuron", "gene", "label")
 _LIKENESS = 0.75
 
 
-@dataclass(frozen=True)
-class NodeRow:
-    """What one row says of its node: ``model`` and parameters, without its empty cells."""
+def read_node_table(
+    path: Path, wired: Sequence[str], choices: Choices
+) -> tuple[dict[str, NodeRow], list[str]]:
+    """Each node's row by name, and the columns that were ignored. See `node_rows`.
 
-    values: dict[str, float | str]
-    place: str
+    Of several columns that could name the nodes, the one counts that has most of the ``wired``.
+    """
+    table = read_table(path, [*_NAME_COLUMNS, *_parameters()], choices.decimal).with_header()
+    table.require(*_NAME_COLUMNS)
+    candidates = [at for title in _NAME_COLUMNS if (at := table.find(title)) is not None]
+    known = set(wired)
+    column = max(candidates, key=lambda at: len(known.intersection(table.column(at))))
+    return node_rows(table, table.cells(column), {column}, choices)
 
 
-def read_node_table(path: Path) -> dict[str, NodeRow]:
-    """Read each node's row, by name.
+def node_rows(
+    table: Table, names: Sequence[str], used: set[int], choices: Choices, *, is_exact: bool = False
+) -> tuple[dict[str, NodeRow], list[str]]:
+    """The row of each name, without its empty cells, and the columns that were ignored.
 
-    Columns that name no parameter of any model, such as labels and positions, are passed over.
+    A list or a mapping stands in its cell as JSON. With ``is_exact``, only a title that is spelled
+    just like a parameter is one.
 
     Raises
     ------
     InputError
         If a name is repeated, a cell is wrong, or a column is nearly named like a parameter.
     """
-    table = read_table(path).with_header()
-    name_column = table.require(*_NAME_COLUMNS)
-    takes_words = {"model": True, "initial": False}
-    for model in neuron_models().values():
-        for key, parameter in model.parameters.items():
-            takes_words[key] = takes_words.get(key, False) or bool(parameter.words)
-    columns = {key: at for key in takes_words if (at := table.find(key)) is not None}
-    _refuse_near_misses(
-        table, {name_column, *columns.values()}, [key for key in takes_words if key not in columns]
-    )
+    takes_words = {k: words for k, words in _parameters().items() if not choices.ignores(k)}
+    if {"r", "g", "b"} <= set(table.header):  # Gephi's colour
+        takes_words.pop("b", None)
+    wanted = [key for key in takes_words if not is_exact or key in table.header]
+    columns = {key: at for key in wanted if (at := table.find(key)) is not None}
+    drawn = [at for title in ("x", "y", "pos") if (at := table.find(title)) is not None]
+    others = [
+        t for at, t in enumerate(table.header) if at not in {*used, *columns.values(), *drawn}
+    ]
+    for title in () if is_exact else others:
+        word = title.partition("(")[0].partition("[")[0].strip()  # without a unit
+        missing = [key for key in takes_words if key not in columns]
+        if not choices.ignores(title) and (meant := close_match(word, missing, _LIKENESS)):
+            raise InputError(
+                f"the column {quoted(title)} would be ignored",
+                remedy=f"Did you mean {quoted(meant)}? If not, write 'ignore: {title}'.",
+                place=table.place(),
+            )
 
     nodes: dict[str, NodeRow] = {}
-    for at, (name, cells) in enumerate(zip(table.cells(name_column), table.rows, strict=True)):
+    for at, (name, cells) in enumerate(zip(names, table.rows, strict=True)):
         if name in nodes:
             raise InputError(
                 f"{quoted(name)} is repeated; it first stands at {nodes[name].place}",
@@ -51,20 +72,41 @@ def read_node_table(path: Path) -> dict[str, NodeRow]:
                 place=table.place(at),
             )
         values = {
-            key: cells[column] if takes_words[key] else table.number(at, column)
+            key: _value(table, at, column, takes_words[key])
             for key, column in columns.items()
             if cells[column]
         }
-        nodes[name] = NodeRow(values, table.place(at))
-    return nodes
+        nodes[name] = NodeRow(values, table.place(at), _position([cells[k] for k in drawn]))
+    return nodes, others
 
 
-def _refuse_near_misses(table: Table, used: set[int], missing: list[str]) -> None:
-    for column, title in enumerate(table.header):
-        word = title.partition("(")[0].partition("[")[0].strip()  # without a unit
-        if column not in used and (meant := close_match(word, missing, _LIKENESS)):
-            raise InputError(
-                f"the column {quoted(title)} would be ignored",
-                remedy=f"Did you mean {quoted(meant)}? If not, give it a less similar name.",
-                place=table.place(),
-            )
+def _parameters() -> dict[str, bool]:
+    """What a column may give a node, and whether that is a word."""
+    takes_words = {"model": True, "signal": False, "initial": False}
+    for model in neuron_models().values():
+        for key, parameter in model.parameters.items():
+            takes_words[key] = takes_words.get(key, False) or bool(parameter.words)
+    return takes_words
+
+
+def _value(table: Table, row: int, column: int, is_word: bool) -> Any:
+    cell = table.rows[row][column]
+    if is_word:
+        return cell if cell in neuron_models() else cell.lower()
+    if cell[0] not in '[{"':
+        return table.number(row, column)
+    try:
+        return json.loads(cell)
+    except (ValueError, RecursionError):
+        raise InputError(
+            f"{quoted(cell)} in column {quoted(table.header[column])} is not JSON",
+            remedy='Write a list like [0, 1], and a mapping like {"impulse": 1}.',
+            place=table.place(row),
+        ) from None
+
+
+def _position(cells: Sequence[str]) -> tuple[float, float] | None:
+    """From ``x`` and ``y``, or from a ``pos`` such as "[1, 2]" or Graphviz's "1,2!"."""
+    parts = cells[:2] if len(cells) > 1 and cells[0] else "".join(cells).strip("[]()!").split(",")
+    x, y, *_ = [decimal(part.strip().replace(",", ".")) for part in (*parts, "", "")]
+    return None if x is None or y is None else (x, y)

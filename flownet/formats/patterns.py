@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 from flownet.errors import InputError
 from flownet.models.parameters import Floats
-from flownet.tables import Table, decimal
+from flownet.tables import Table, is_number
 
 
 def read_patterns(table: Table, names: Sequence[str]) -> Floats:
@@ -24,7 +24,7 @@ def read_patterns(table: Table, names: Sequence[str]) -> Floats:
             remedy="Start the file with a row of the nodes' names.",
             place=table.place(0),
         )
-    if all(decimal(cell) is None for cell in first):
+    if not any(map(is_number, first)):
         table = table.with_header()
     if len(first) != len(names):
         raise InputError(

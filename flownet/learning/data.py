@@ -6,6 +6,7 @@ import numbers
 import os
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -65,7 +66,9 @@ def as_data(given: Any, *unnamed: Sequence[str]) -> Data:
     if isinstance(given, Data):
         data = given
     elif isinstance(given, str | os.PathLike):
-        data = FileData(read_table(Path(given)).with_header())
+        data = FileData(read_table(Path(given), chain(*unnamed)).with_header())
+    elif isinstance(given, Table):
+        data = FileData(given.with_header())
     elif fields := getattr(getattr(given, "dtype", None), "names", None):
         data = Columns({field: given[field] for field in fields})
     elif hasattr(given, "toarray"):

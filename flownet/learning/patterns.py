@@ -14,14 +14,14 @@ from flownet.analysis.conditions import refuse_generators
 from flownet.engine.state import State
 from flownet.errors import InputError
 from flownet.formats import read_patterns
-from flownet.learning.data import FileData, as_data
+from flownet.learning.data import as_data
 from flownet.learning.result import Trained, Training
 from flownet.limits import require_memory
 from flownet.models.parameters import Floats
 from flownet.network import Network, variants
 from flownet.network.edges import Ints
 from flownet.network.names import Indices
-from flownet.tables import read_table
+from flownet.tables import Table, read_table
 
 _BYTES_PER_EDGE = 80
 _PATTERNS_AT_ONCE = 256
@@ -74,10 +74,9 @@ def _patterns(network: Network, given: Any) -> tuple[Indices, Floats]:
     if not names:
         raise InputError("there are no neurons to store patterns in", remedy="Declare some.")
     if isinstance(given, str | os.PathLike):
-        table = read_table(Path(given))
-        if not table.is_headed_by_any(names):
-            return neurons, read_patterns(table, names)
-        given = FileData(table.with_header())
+        given = read_table(Path(given), names)
+    if isinstance(given, Table) and not given.is_headed_by_any(names):
+        return neurons, read_patterns(given, names)
     data = as_data(given, names)
     has_column = dict(zip(neurons.tolist(), map(data.has, names), strict=True))
     if not any(has_column.values()):

@@ -12,13 +12,14 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
+from flownet import tables
 from flownet.errors import InputError, quoted
 from flownet.files import Draft, refuse_to_replace
 from flownet.formats.boolean import varied_rows
 from flownet.logic.table import DONT_CARE, UNNAMED, TruthTable, check_names
 from flownet.tables import Table, decimal, read_table
 
-SUFFIXES = (".csv", ".tsv", ".txt", ".xlsx")  # a workbook is refused, not taken for a variable
+SUFFIXES = tables.SUFFIXES
 
 _EITHER, _UNKNOWN = 2, 3
 _WORDS = {
@@ -32,7 +33,7 @@ def read_truth_table(
     path: Path, variables: Sequence[str] | None, outputs: Sequence[str] | None
 ) -> TruthTable:
     """Read rows in any order. Those that are not listed are don't-cares."""
-    file = _without_spacers(read_table(path)).with_header()
+    file = _without_spacers(read_table(path, [*(variables or ()), *(outputs or ())])).with_header()
     _check_header(file)
     if outputs is not None:
         results = [file.require(name) for name in outputs]

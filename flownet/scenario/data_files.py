@@ -1,18 +1,19 @@
-"""Numbers that a scenario takes from tables: input series and matrices."""
+"""Numbers that a scenario takes from files: input series and matrices."""
 
 from __future__ import annotations
 
 from collections.abc import Sequence
 from pathlib import Path
 
-from flownet.errors import InputError
+from flownet.errors import InputError, quoted
+from flownet.formats import arrays, matrices
 from flownet.models.parameters import Floats
-from flownet.tables import decimal, read_table
+from flownet.tables import read_table, suffix_of
 
 
-def read_series(path: Path, columns: Sequence[str]) -> Floats:
+def read_series(path: Path, columns: Sequence[str], mark: str | None) -> Floats:
     """Some columns of a table with a header, as ``[tick, column]``."""
-    table = read_table(path).with_header()
+    table = read_table(path, columns, mark).with_header()
     chosen = [table.require(name) for name in columns]
     if not table.rows:
         raise InputError("the series has no rows", remedy="Give it one per tick.", place=str(path))
@@ -20,13 +21,16 @@ def read_series(path: Path, columns: Sequence[str]) -> Floats:
     return table.numbers(chosen)
 
 
-def read_matrix(path: Path) -> Floats:
-    """A table of numbers alone."""
-    table = read_table(path)
-    if all(decimal(cell) is None for cell in table.rows[0]):
+def read_matrix(path: Path, mark: str | None) -> Floats:
+    """An array, or a table of numbers alone."""
+    if suffix_of(path) in arrays.SUFFIXES:
+        return arrays.read_matrix_array(path)  # type: ignore[no-any-return]
+    table = read_table(path, mark=mark)
+    numbers, _, columns = matrices.labelled(table)
+    if columns:
         raise InputError(
-            "a matrix holds numbers alone, and this row has none",
-            remedy="Remove its title and labels, and order it like 'from' and 'to'.",
+            f"this matrix has labels, such as {quoted(columns[0])}",
+            remedy="Give it as 'graph'. Or remove them, and order it like 'from' and 'to'.",
             place=table.place(0),
         )
-    return table.numbers()
+    return numbers

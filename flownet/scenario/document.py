@@ -5,7 +5,7 @@ No scalar is interpreted here, so ``007``, ``on`` and ``NA`` stay as they were t
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -16,7 +16,8 @@ from ruamel.yaml.error import MarkedYAMLError
 from ruamel.yaml.reader import ReaderError
 
 from flownet.errors import InputError, did_you_mean, quoted
-from flownet.tables import read_bytes
+from flownet.files import read_text
+from flownet.models import Model
 
 MOST_BYTES = 8_000_000
 MOST_VALUES = 400_000
@@ -66,6 +67,26 @@ class Entries(dict[str, "Node"]):
 Node: TypeAlias = Text | Items | Entries
 
 
+def as_node(value: Any, place: str) -> Node:
+    """Python's data as if it had been read at ``place``."""
+    node: Node
+    if isinstance(value, Mapping):
+        node = Entries({as_node(key, place): as_node(item, place) for key, item in value.items()})  # type: ignore[misc]
+    elif isinstance(value, list | tuple | range) or getattr(value, "ndim", 0) > 0:
+        node = Items(as_node(item, place) for item in value)
+    else:
+        node = Text(
+            str(value).lower()
+            if isinstance(value, bool)
+            else value.name
+            if isinstance(value, Model)
+            else value
+        )
+        node.is_null = value is None
+    node.place = place
+    return node
+
+
 def place_of(value: object) -> str:
     """The file and line of a value that came from a document, or else nothing."""
     return getattr(value, "place", "")
@@ -103,7 +124,7 @@ def read_document(path: Path) -> Node:
     InputError
         If it is malformed, repeats a key, has a tag, or is too large or too deep.
     """
-    data = read_bytes(path, memory_per_byte=1, most=MOST_BYTES)
+    data = read_text(path, memory_per_byte=1, most=MOST_BYTES).encode()
     composer = _Composer(str(path))
     try:
         # Events come one at a time, so a limit stops the parser as soon as it is passed.
@@ -111,11 +132,11 @@ def read_document(path: Path) -> Node:
             composer.take(event)
     except MarkedYAMLError as error:
         raise _malformed(error, path) from None
-    except (ReaderError, UnicodeDecodeError) as error:
-        line = data.count(b"\n", 0, getattr(error, "position", 0)) + 1
+    except ReaderError as error:
+        line = data.count(b"\n", 0, error.position) + 1
         raise InputError(
             f"this is not text that YAML allows: {error.reason}",
-            remedy="Save the file as UTF-8.",
+            remedy="Remove that character.",
             place=f"{path}:{line}",
         ) from None
     if composer.root is None:

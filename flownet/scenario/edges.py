@@ -12,6 +12,7 @@ from itertools import groupby
 import numpy as np
 
 from flownet.errors import InputError
+from flownet.formats.matrices import needs_rows
 from flownet.limits import MOST_EDGES, require_memory
 from flownet.models import Distribution
 from flownet.models.parameters import as_numbers
@@ -147,13 +148,9 @@ def _projection(entry: Edges, context: Context) -> wiring.Projection:
 
 def _matrix(section: MatrixWeights, context: Context) -> wiring.Matrix:
     if section.rows is None:
-        raise InputError(
-            "a matrix needs 'rows', since textbooks and networkx disagree",
-            remedy="Write 'rows: targets' if a row holds the weights into a node, "
-            "or 'rows: sources' if it holds those out of one.",
-        )
+        raise needs_rows()
     if not isinstance(section.matrix, Items):
-        weights = read_matrix(kinds.file(section.matrix, "matrix", context))
+        weights = read_matrix(kinds.file(section.matrix, "matrix", context), context.mark)
     else:
         weights = as_numbers(kinds.numbers(section.matrix, "matrix", context), "matrix")
     if weights.ndim != 2:

@@ -3,13 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, fields, replace
 
 import numpy as np
 
 from flownet.errors import InputError, quoted
-from flownet.formats import EdgeList, NodeRow, read_edge_list, read_node_table
-from flownet.formats.edge_arrays import read_edge_arrays
+from flownet.formats import Choices, GraphFile, NodeRow, read_graph_file, read_node_table
 from flownet.limits import MOST_DELAY
 from flownet.network.builder import NetworkBuilder
 from flownet.network.structure import scaled_to_radius
@@ -21,50 +20,59 @@ from flownet.scenario.spec import Graph
 
 @dataclass(frozen=True)
 class GraphFiles:
-    """What the files of a ``graph`` section hold."""
+    """What the files of a ``graph`` section hold. ``rows`` has what they say of each node."""
 
     section: Graph
-    edges: EdgeList
+    file: GraphFile
     rows: Mapping[str, NodeRow]
 
     @staticmethod
     def read(section: Graph, context: Context) -> GraphFiles:
-        """Read the edge list, and the node table if there is one."""
-        weight: str | float | None = section.weight
-        delay: str | float | None = section.delay
-        if section.weight and context.arithmetic.is_arithmetic(section.weight):
-            weight = kinds.number(section.written["weight"], "weight", context)
-        if section.delay and context.arithmetic.is_arithmetic(section.delay):
-            delay = kinds.whole(section.written["delay"], "delay", context, high=MOST_DELAY)
-        with blaming(section.written, "file"):
-            if section.file.suffix.lower() == ".npz":
-                edges = read_edge_arrays(section.file)
-            else:
-                edges = read_edge_list(
-                    section.file, weight=weight, delay=delay, undirected=section.undirected
-                )
-        for name, value in ((section.weight, weight), (section.delay, delay)):
-            if name and name in edges.columns and name.isidentifier() and name != value:
+        """Read the graph, and the node table if there is one, whose values then come first."""
+        choices = _choices(section, context)
+        with blaming(section.written):
+            try:
+                file = read_graph_file(section.file, choices)
+            except InputError as error:
+                error.key = error.key or "file"
+                raise
+        for name, value in ((section.weight, choices.weight), (section.delay, choices.delay)):
+            if name and name in file.columns and name.isidentifier() and name != value:
                 raise InputError(
                     f"{quoted(name)} is both a param and a column of {section.file.name}",
                     remedy=f"Rename the param, or write '1 * {name}' to mean it.",
                     place=place_of(name),
                 )
+        if not section.nodes:
+            return GraphFiles(section, file, file.rows)
         with blaming(section.written, "nodes"):
-            rows = read_node_table(section.nodes) if section.nodes else {}
-        _refuse_other_case(rows, edges.names)
-        return GraphFiles(section, edges, rows)
+            listed, ignored = read_node_table(section.nodes, file.names, choices)
+        if file.facts["format"] == "a matrix" and listed.keys().isdisjoint(file.names):
+            file = _named_in_order(file, listed)
+        _refuse_other_case(listed, file.names)
+        file = replace(
+            file, facts={**file.facts, "ignored in the node table": ", ".join(map(quoted, ignored))}
+        )
+        rows = dict(file.rows)
+        for name, row in listed.items():
+            own = rows.get(name, row)
+            rows[name] = NodeRow(own.values | row.values, row.place, row.position or own.position)
+        return GraphFiles(section, file, rows)
 
     @property
     def names(self) -> list[str]:
-        """The nodes of the node table, then the others in the order of their first mention."""
-        return list(dict.fromkeys([*self.rows, *self.edges.names]))
+        """The nodes that have a row, then the others in the order of their first mention."""
+        return list(dict.fromkeys([*self.rows, *self.file.names]))
 
     def add_edges(self, builder: NetworkBuilder) -> None:
-        """Add the edges, scaled, between nodes that are declared by now."""
-        section, edges = self.section, self.edges
-        nodes = np.array([builder.names.index[name] for name in edges.names], np.int32)
-        source, target, weight = nodes[edges.source], nodes[edges.target], edges.weight
+        """Add the edges, scaled, between nodes that are declared by now, and their positions."""
+        section, index = self.section, builder.names.index
+        for name, row in self.rows.items():
+            if row.position:
+                builder.node_attributes[index[name]] = {"pos": row.position}
+        nodes = np.array([index[name] for name in self.file.names], np.int32)
+        source, target, listed = self.file.directed()
+        source, target, weight = nodes[source], nodes[target], self.file.weight[listed]
         with blaming(section.written):
             if section.scale is not None and section.spectral_radius is not None:
                 raise InputError(
@@ -77,14 +85,36 @@ class GraphFiles:
                     weight = weight * section.scale
             if section.spectral_radius is not None:
                 weight = scaled_to_radius(source, target, weight, section.spectral_radius)
-            builder.add_edges(source, target, weight, edges.delay)
+            builder.add_edges(source, target, weight, self.file.delay[listed])
 
     def place_of_instant_edge(self, source: str, target: str) -> str:
         """The line of an edge with delay 0 between two nodes, if the file has one."""
-        names = np.array(self.edges.names, object)
-        found = (names[self.edges.source] == source) & (names[self.edges.target] == target)
-        lines = self.edges.lines[found & (self.edges.delay == 0)]
-        return f"{self.section.file}:{lines[0]}" if lines.size else ""
+        file, names = self.file, np.array(self.file.names, object)
+        sources, targets, listed = file.directed()
+        found = listed[(names[sources] == source) & (names[targets] == target)]
+        for edge in found[file.delay[found] == 0][:1].tolist():
+            return file.place_of(edge) if file.place_of else str(file.path)
+        return ""
+
+
+def _choices(section: Graph, context: Context) -> Choices:
+    given = section.model_dump(include={each.name for each in fields(Choices)})
+    if section.weight and context.arithmetic.is_arithmetic(section.weight):
+        given["weight"] = kinds.number(section.written["weight"], "weight", context)
+    if section.delay and context.arithmetic.is_arithmetic(section.delay):
+        given["delay"] = kinds.whole(section.written["delay"], "delay", context, high=MOST_DELAY)
+    return Choices(**given, decimal=context.mark)
+
+
+def _named_in_order(matrix: GraphFile, rows: Mapping[str, NodeRow]) -> GraphFile:
+    """A matrix without labels takes them from the node table."""
+    if len(rows) != len(matrix.names):
+        raise InputError(
+            f"the table names {len(rows):,} nodes, and the matrix has {len(matrix.names):,}",
+            remedy="Give it a row for each of the matrix's, in the same order.",
+            place=next(iter(rows.values())).place if rows else str(matrix.path),
+        )
+    return replace(matrix, names=list(rows))
 
 
 def _refuse_other_case(rows: Mapping[str, NodeRow], wired: Sequence[str]) -> None:

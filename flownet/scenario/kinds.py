@@ -27,10 +27,11 @@ _MOST_SEED = 2**128
 
 @dataclass(frozen=True)
 class Context:
-    """What a value may refer to: the params, and files beside the scenario."""
+    """What a value may refer to: the params, and files nearby with their decimal mark."""
 
     arithmetic: Arithmetic
     folder: Path
+    mark: str | None = None
 
 
 class FirstFaultError(Exception):

@@ -4,11 +4,14 @@ from __future__ import annotations
 
 import numbers
 from collections.abc import Callable, Mapping
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
+from flownet import tables
 from flownet.errors import InputError, did_you_mean, quoted
+from flownet.formats import is_graph_file
 from flownet.models.parameters import NUMBER
 from flownet.network import Network
 from flownet.network.builder import NetworkBuilder
@@ -16,7 +19,7 @@ from flownet.network.schedule import InstantEdgeError
 from flownet.network.seeds import checked_seed
 from flownet.scenario import kinds
 from flownet.scenario.arithmetic import Arithmetic
-from flownet.scenario.document import Entries, Text, blaming, read_document
+from flownet.scenario.document import Entries, Text, as_node, blaming, read_document
 from flownet.scenario.edges import EdgeEntries
 from flownet.scenario.events import read_events
 from flownet.scenario.expectations import read_expectations
@@ -27,18 +30,36 @@ from flownet.scenario.scenario import Scenario
 from flownet.scenario.spec import Recording, ScenarioFile
 from flownet.store.record import Record, Selection
 
+_GRAPH_TICKS = 20
+
 
 def load_scenario(
     path: Path, seed: int | None, params: Mapping[str, Any], clamp: Mapping[Any, Any]
 ) -> Scenario:
     """Read, check and build a scenario. See `flownet.load`."""
-    if path.suffix.lower() in (".csv", ".tsv", ".xlsx"):
+    if tables.suffix_of(path) in (".csv", ".tsv", ".xlsx", ".npy", ".npz"):
         remedy = f"For wiring, write a scenario with 'graph: {{file: {path.name}, neuron: tanh}}'."
         raise InputError("this is a table, not a scenario", remedy=remedy, place=str(path))
+    if is_graph_file(path):
+        return load_graph(path, {}, {"title": path.name}, seed, params, clamp)
     root = read_document(path)
     if not isinstance(root, Entries):
         raise kinds.wrong_shape(root, "a scenario", "keys such as 'neurons' and 'edges'")
     return _build(path, root, dict(params), dict(clamp), seed)
+
+
+def load_graph(
+    path: Path,
+    graph_keys: Mapping[str, Any],
+    keys: Mapping[str, Any],
+    seed: int | None,
+    params: Mapping[str, Any],
+    clamp: Mapping[Any, Any],
+) -> Scenario:
+    """The scenario that has only a graph file, with further keys for it and beside it."""
+    root = cast(Entries, as_node({**keys, "graph": {"file": path.name, **graph_keys}}, str(path)))
+    scenario = _build(path, root, dict(params), dict(clamp), seed)
+    return replace(scenario, ticks=_GRAPH_TICKS) if scenario.ticks is None else scenario
 
 
 def _build(
@@ -49,6 +70,11 @@ def _build(
     as_written = seed is None and not params and not clamp
     # What is skipped need not make sense under the overrides.
     file = ScenarioFile.read(root if as_written else root.without("expect"), context)
+    context = replace(context, mark=file.decimal and str(file.decimal))
+    if graph := GraphFiles.read(file.graph, context) if file.graph else None:
+        own = {key: value for key, value in graph.file.settings.items() if key not in root}
+        given = ScenarioFile.read(as_node(own, str(graph.file.path)), context)
+        file = file.model_copy(update={key: getattr(given, key) for key in own})
     expected = root.get("expect")
     forced = {
         choice: _given_number(value, f"clamp {choice}", context)
@@ -56,7 +82,9 @@ def _build(
         else value
         for choice, value in clamp.items()
     }
-    network = _network(file, file.seed if seed is None else checked_seed(seed), forced, context)
+    network = _network(
+        file, graph, file.seed if seed is None else checked_seed(seed), forced, context
+    )
     return Scenario(
         path=path,
         title=file.title,
@@ -72,6 +100,7 @@ def _build(
         expectations=read_expectations(file, network, context),
         reseeded=partial(_build, path, root, params, clamp),
         lesson=_lesson(file, context),
+        graph_facts=graph.file.described if graph else dict,
         written=root,
     )
 
@@ -125,12 +154,15 @@ def _given_number(value: object, place: str, context: Context) -> float:
 
 
 def _network(
-    file: ScenarioFile, seed: int | None, clamp: Mapping[Any, Any], context: Context
+    file: ScenarioFile,
+    graph: GraphFiles | None,
+    seed: int | None,
+    clamp: Mapping[Any, Any],
+    context: Context,
 ) -> Network:
     builder = NetworkBuilder(seed=seed, update=str(file.update))
     edges = EdgeEntries(file.edges, builder, context)
     edges.require_room_for(declared_sizes(file))
-    graph = GraphFiles.read(file.graph, context) if file.graph else None
     with blaming(file.written):
         add_nodes(builder, file, graph, clamp, context)
         if graph:

@@ -191,6 +191,7 @@ def _assign_graph(
     assigner: _Assigner, graph: GraphFiles, names: Sequence[str], overrides: Mapping[str, Neurons]
 ) -> None:
     """Each key comes from the node's entry, or else its row, or else the graph's ``neuron``."""
+    names = [name for name in names if not _assigned_as_input(assigner, graph, name, overrides)]
     if not names:
         return
     nodes = np.fromiter(map(assigner.builder.names.index.__getitem__, names), np.intp)
@@ -203,7 +204,10 @@ def _assign_graph(
 
     alike: dict[tuple[Any, ...], list[int]] = {}
     for at, (name, model, row) in enumerate(zip(names, models, rows, strict=True)):
-        alike.setdefault((model, name if name in overrides else None, *row.values), []).append(at)
+        is_plain = name not in overrides and all(
+            isinstance(v, float | str) for v in row.values.values()
+        )
+        alike.setdefault((model, None if is_plain else name, *row.values), []).append(at)
 
     def assign(members: list[int]) -> None:
         model, first = models[members[0]], rows[members[0]]
@@ -211,7 +215,11 @@ def _assign_graph(
         override = overrides.get(names[members[0]])
         for key in first.values.keys() - {"model"}:
             if key in (*model.parameters, "initial") or not (override and override.model):
-                values[key] = [rows[at].values[key] for at in members]
+                values[key] = (
+                    [rows[at].values[key] for at in members]
+                    if members[1:]
+                    else _of_one(first.values, key)
+                )
         given: dict[str, Any] = {}
         try:
             if override:
@@ -233,6 +241,26 @@ def _assign_graph(
         assign(members)
 
 
+def _assigned_as_input(
+    assigner: _Assigner, graph: GraphFiles, name: str, overrides: Mapping[str, Neurons]
+) -> bool:
+    """Make a node an input if its row says so, and no entry under ``neurons`` says otherwise."""
+    row = graph.rows.get(name, _UNLISTED)
+    model = row.values.get("model", "input" if "signal" in row.values else None)
+    if model != "input" or name in overrides:
+        return False
+    values = {key: _of_one(row.values, key) for key in row.values if key != "model"}
+    with blaming(row):
+        assigner.assign(assigner.builder.select([name]), "input", values)
+    return True
+
+
+def _of_one(values: Mapping[str, Any], key: str) -> Any:
+    """One node's value. A list of initial outputs has one for each trial."""
+    is_by_trial = key == "initial" and isinstance(values[key], list)
+    return [[value] for value in values[key]] if is_by_trial else values[key]
+
+
 def _model_of(name: str, graph: GraphFiles, row: NodeRow, override: Neurons | None) -> Model:
     default = graph.section.neuron
     for model, source in (
@@ -245,7 +273,8 @@ def _model_of(name: str, graph: GraphFiles, row: NodeRow, override: Neurons | No
                 return _neuron_model(str(model))
     raise InputError(
         f"the graph's node {quoted(name)} has no model",
-        remedy="Give the graph one for all its nodes, such as 'neuron: tanh'.",
+        remedy="Give all its nodes one in a scenario: "
+        f"'graph: {{file: {graph.section.file.name}, neuron: tanh}}'.",
         place=graph.section.written.place,
     )
 

@@ -44,6 +44,8 @@ class Scenario:
         Builds the scenario again from another seed.
     lesson
         Trains a network as the file says, if that is still to be done.
+    graph_facts
+        Says how its graph file was read.
     written
         The file's keys, which know their lines.
     """
@@ -62,6 +64,7 @@ class Scenario:
     expectations: Sequence[Expectation] = field(repr=False)
     reseeded: Callable[[int], Scenario] = field(repr=False)
     lesson: Callable[..., Trained] | None = field(repr=False)
+    graph_facts: Callable[[], Mapping[str, str]] = field(repr=False)
     written: Entries = field(repr=False)
 
     @property

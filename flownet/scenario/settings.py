@@ -129,7 +129,8 @@ class Settings:
     def _file_signal(self, given: Mapping[str, Node]) -> dict[str, Any]:
         refuse_unknown_keys(given, ("file", "column", "after"))
         columns = kinds.choice(given["column"], "column") if "column" in given else self._names
-        series = read_series(kinds.file(given["file"], "file", self._context), columns)
+        path = kinds.file(given["file"], "file", self._context)
+        series = read_series(path, columns, self._context.mark)
         after = str(kinds.word(given["after"], "after")) if "after" in given else "error"
         return {"values": series[:, 0] if len(columns) == 1 else series, "after": after}
 
@@ -153,7 +154,7 @@ class Settings:
             }
 
     def _pattern(self, pattern: Pattern, level_sum: Any) -> Floats | Flip:
-        rows = read_patterns(read_table(pattern.file), self._names)
+        rows = read_patterns(read_table(pattern.file, self._names, self._context.mark), self._names)
         if pattern.row >= len(rows):
             raise InputError(
                 f"{pattern.file.name} has {len(rows):,} patterns, so no row {pattern.row:,}",

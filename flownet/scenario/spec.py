@@ -214,7 +214,7 @@ class Graph(Section):
     called = "graph"
     short_for = "file"
 
-    file: File = Field(description="An edge list in CSV.")
+    file: File = Field(description="An edge list, a matrix, GraphML, GML, GEXF, JSON or .bnet.")
     nodes: File | None = Field(None, description="A table: name, then a column per parameter.")
     neuron: Neurons | None = Field(None, description="For whatever the files do not say.")
     weight: Word | None = Field(None, description="A column, or a number for all edges.")
@@ -222,6 +222,13 @@ class Graph(Section):
     scale: Number | None = None
     spectral_radius: Number | None = None
     undirected: Flag | None = None
+    rows: Literal["targets", "sources"] | None = Field(None, description="For a matrix.")
+    sign: Word | None = Field(None, description="A column of + and -, or of words for them.")
+    source: Word | None = Field(None, description="The column of the sources.")
+    target: Word | None = Field(None, description="The column of the targets.")
+    columns: Choice | None = Field(None, description="The titles, if the table has no header.")
+    names: Word | None = Field(None, description="The attribute that names the nodes, or id.")
+    ignore: Choice | None = Field(None, description="Columns or attributes to pass over.")
 
 
 class Recording(Section):
@@ -321,6 +328,7 @@ class ScenarioFile(Section):
     seed: Seed | None = Field(None, description="Default: a fresh one.")
     trials: Trials = 1
     update: Literal["synchronous", "sequential", "random"] = "synchronous"
+    decimal: Literal["point", "comma"] | None = Field(None, description="The mark in its tables.")
     params: dict[str, Annotated[Any, WithJsonSchema(NUMBER)]] = Field(
         default_factory=dict, description="Named numbers for arithmetic, which --set overrides."
     )

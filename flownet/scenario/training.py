@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -17,7 +18,7 @@ from flownet.scenario.document import Entries, Items, Node, Text, blaming
 from flownet.scenario.kinds import Context
 from flownet.scenario.spec import OwnSignals, Train
 from flownet.simulation import Simulation
-from flownet.tables import decimal
+from flownet.tables import decimal, read_table
 
 
 def train_as_written(
@@ -48,7 +49,10 @@ def _data(section: Train, network: Network, context: Context) -> Any:
     if isinstance(node, Entries):
         return _signals(network, OwnSignals.read(node, context).ticks)
     if not isinstance(node, Items):
-        return kinds.file(node, "data", context)
+        titles = chain(
+            network.names, *(section.targets or {}).values(), *(section.inputs or {}).values()
+        )
+        return read_table(kinds.file(node, "data", context), titles, context.mark)
     written = []
     for row in node:
         if not isinstance(row, Entries):

@@ -16,7 +16,7 @@ from ruamel.yaml import YAML
 
 from flownet.errors import InputError, quoted
 from flownet.files import Draft, refuse_to_replace
-from flownet.formats.edge_arrays import edge_arrays
+from flownet.formats.arrays import edge_arrays
 from flownet.limits import MOST_TICKS
 from flownet.models.parameters import whole_number
 from flownet.network import Network

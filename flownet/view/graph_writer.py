@@ -1,5 +1,6 @@
-"""The network with a trace's activity on its nodes, as GraphML or GEXF."""
+"""A network as GraphML, or with a trace's activity on its nodes as GraphML or GEXF."""
 
+import contextlib
 import json
 import logging
 import math
@@ -9,16 +10,42 @@ from typing import Any, BinaryIO
 import networkx as nx
 import numpy as np
 
+from flownet.errors import InputError, quoted
+from flownet.formats.elements import OWN_NAMES
+from flownet.network import Network
 from flownet.simulation import Trace
 from flownet.view.activity import Activity
 from flownet.view.text import printable
 
 MOST_TIMELINE_VALUES = 250_000
+_LONGEST_TEXT = 10**7  # that XML parsers take
 
 # GEXF gives these a meaning of its own.
 _RESERVED = {"id", "pid", "key", "type", "start", "end", "spells", "parents", "slices", "viz"}
 
 _log = logging.getLogger(__name__)
+
+
+def write_network(network: Network, file: BinaryIO, ticks: int | None) -> None:
+    """Write GraphML that is read back as the same network."""
+    source, labels = network.to_graph(), _distinct(network.names)
+    ids = dict(zip(source, (label or "''" for label in labels), strict=True))
+    other = {id_: str(node) for node, id_ in ids.items() if id_ != str(node)}
+    about = {"update": network.update, OWN_NAMES: json.dumps(other)}
+    about |= {"seed": str(network.seed)} if network.is_random else {}
+    graph = nx.MultiDiGraph(**about, **({} if ticks is None else {"ticks": ticks}))
+    for node, attributes in source.nodes(data=True):
+        model = attributes["model"]
+        with contextlib.suppress(TypeError, ValueError, KeyError):
+            attributes["x"], attributes["y"] = map(float, attributes["pos"])
+        plain = _plain(attributes | {"model": getattr(model, "name", model)})
+        if max(len(str(value)) for value in plain.values()) > _LONGEST_TEXT:
+            cause = f"{quoted(str(node))} has too many values for XML"
+            raise InputError(cause, remedy="Save the network as .yaml.")
+        graph.add_nodes_from([(ids[node], plain)])
+    edges = enumerate(source.edges(data=True))
+    graph.add_edges_from((ids[a], ids[b], number, _plain(on)) for number, (a, b, on) in edges)
+    nx.write_graphml_xml(graph, file)
 
 
 def write_graph(trace: Trace, file: BinaryIO, suffix: str, *, is_part: bool = False) -> None:

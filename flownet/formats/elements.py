@@ -1,0 +1,172 @@
+"""Nodes and edges with attributes, as GraphML, GEXF, GML and JSON all have them."""
+
+from __future__ import annotations
+
+import json
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from flownet.errors import InputError, did_you_mean, quoted
+from flownet.formats.edge_list import edges_of
+from flownet.formats.graph_file import Choices, GraphFile
+from flownet.formats.node_table import node_rows
+from flownet.limits import require_memory
+from flownet.tables import Table, decimal
+from flownet.tables.body import same_everywhere
+
+MOST_DEPTH = 100
+#: The graph attribute by which flownet marks its own files. It maps ids to other names, in JSON.
+OWN_NAMES = "flownet_names"
+
+Attributes = dict[str, str]
+_SERIAL = re.compile(r"n?[0-9]+(::n[0-9]+)*")
+
+
+class Node(NamedTuple):
+    id: str
+    attributes: Attributes
+    line: int
+
+
+class Edge(NamedTuple):
+    source: str
+    target: str
+    is_undirected: bool
+    attributes: Attributes
+    line: int
+
+
+@dataclass
+class Elements:
+    """What a parser found. Where a format has no lines, ``line`` counts the nodes or edges."""
+
+    path: Path
+    format: str
+    has_lines: bool = True
+    nodes: list[Node] = field(default_factory=list)
+    edges: list[Edge] = field(default_factory=list)
+    attributes: Attributes = field(default_factory=dict)
+
+    def graph(self, choices: Choices) -> GraphFile:
+        """The graph. An edge without ``weight`` or ``delay`` has 1, as in networkx."""
+        choices.allow_only(self.format, "weight", "delay", "sign", "ignore", "names", "undirected")
+        if not self.nodes:
+            remedy = "Check that the export chose the whole graph."
+            raise InputError("the graph has no nodes", remedy=remedy, place=str(self.path))
+        nodes, edges = self._table("node", self.nodes), self._table("edge", self.edges)
+        index: dict[str, int] = {}
+        for at, node in enumerate(self.nodes):
+            if index.setdefault(node.id, at) != at or not node.id:
+                cause = (
+                    f"two nodes have the id {quoted(node.id)}" if node.id else "a node has no id"
+                )
+                raise InputError(cause, remedy="Give each its own.", place=nodes.place(at))
+        pairs = np.array(
+            [(index.get(e.source, -1), index.get(e.target, -1)) for e in self.edges], np.int32
+        ).reshape(-1, 2)
+        for at, end in np.argwhere(pairs < 0)[:1].tolist():
+            cause = f"this edge's {Edge._fields[end]} {quoted(self.edges[at][end])} is no node's id"
+            raise InputError(
+                cause, remedy=did_you_mean(str(self.edges[at][end]), index), place=edges.place(at)
+            )
+
+        names, column = self._names(nodes, choices)
+        is_own = OWN_NAMES in self.attributes
+        rows, ignored = node_rows(nodes, names, {column} - {None}, choices, is_exact=is_own)  # type: ignore[arg-type]
+        edges, lacking = _with_defaults(edges, choices)
+        if is_own and choices.ignore is None:
+            choices = replace(
+                choices, ignore=[t for t in edges.header if t not in ("weight", "delay")]
+            )
+        is_undirected = np.array([edge.is_undirected for edge in self.edges], bool)
+        graph = edges_of(edges, set(), names, pairs, is_undirected, choices)
+        facts = {
+            "format": self.format,
+            "names from": "the ids"
+            if column is None
+            else f"the attribute {quoted(nodes.header[column])}",
+            **{
+                key: fact.replace("the column", "the attribute")
+                for key, fact in graph.facts.items()
+            },
+            "ignored on nodes": ", ".join(map(quoted, ignored)),
+        }
+        for key, count in lacking.items():
+            facts[f"{key}s from"] += f", and 1 on the {count:,} without it"
+        settings = {
+            key: self.attributes[key]
+            for key in ("update", "seed", "ticks")
+            if self.attributes.get(key)
+        }
+        return replace(graph, rows=rows, facts=facts, settings=settings)
+
+    def _table(self, kind: str, elements: Sequence[Node] | Sequence[Edge]) -> Table:
+        header = list(dict.fromkeys(key for each in elements for key in each.attributes))
+        require_memory(
+            8.0 * len(header) * len(elements), f"the attributes in {self.path}", "Export fewer."
+        )
+        rows = [
+            tuple([each.attributes.get(key, "").strip() for key in header]) for each in elements
+        ]
+        lines = [each.line for each in elements]
+        counted = "" if self.has_lines else kind
+        return Table(self.path, rows, lines, header, lines[0] if lines else 1, "point", counted)
+
+    def _names(self, nodes: Table, choices: Choices) -> tuple[list[str], int | None]:
+        """Ids that are serial numbers give way to names or labels that tell all nodes apart."""
+        ids = [node.id for node in self.nodes]
+        if choices.names and choices.names.casefold() != "id":
+            column = nodes.require(choices.names)
+            return list(map(same_everywhere, nodes.cells(column))), column
+        if not choices.names and (own := self._own_names()):
+            return [own.get(each, each) for each in ids], None
+        if (
+            not choices.names
+            and OWN_NAMES not in self.attributes
+            and all(map(_SERIAL.fullmatch, ids))
+        ):
+            for column in (at for key in ("name", "label") if (at := nodes.find(key)) is not None):
+                names = list(map(same_everywhere, nodes.column(column)))
+                if all(names) and len(set(names)) == len(names):
+                    return names, column
+        return ids if OWN_NAMES in self.attributes else list(map(same_everywhere, ids)), None
+
+    def _own_names(self) -> dict[str, str]:
+        """The names that XML could not hold as ids."""
+        try:
+            return {
+                str(k): str(v) for k, v in json.loads(self.attributes.get(OWN_NAMES, "{}")).items()
+            }
+        except (ValueError, AttributeError, RecursionError):
+            remedy = "Write the file again, or say 'names: id'."
+            raise InputError(
+                f"{OWN_NAMES} is damaged", remedy=remedy, place=str(self.path)
+            ) from None
+
+
+def drawn_at(x: object, y: object, *, is_y_down: bool) -> Attributes:
+    """The attributes of a position, with y upwards."""
+    height = decimal(str(y))
+    return {} if height is None else {"x": str(x), "y": repr(0.0 - height if is_y_down else height)}
+
+
+def _with_defaults(edges: Table, choices: Choices) -> tuple[Table, dict[str, int]]:
+    """The edges with 1 for a missing weight or delay, and how many lacked each.
+
+    Beside numbers under another name, a weight that no edge has is no weight.
+    """
+    kept = [at for at in range(len(edges.header)) if any(row[at] for row in edges.rows)]
+    if len(kept) < len(edges.header):
+        rows = [tuple([row[at] for at in kept]) for row in edges.rows]
+        edges = replace(edges, rows=rows, header=[edges.header[at] for at in kept])
+    lacking = {}
+    for key in (key for key in ("weight", "delay") if getattr(choices, key) in (None, key)):
+        if (at := edges.find(key)) is not None and (count := edges.column(at).count("")):
+            rows = [row if row[at] else (*row[:at], "1", *row[at + 1 :]) for row in edges.rows]
+            edges, lacking[key] = replace(edges, rows=rows), count
+    return edges, lacking

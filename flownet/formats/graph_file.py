@@ -1,0 +1,112 @@
+"""What a reader of graph files is told, and what it gives."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, fields
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from flownet.errors import InputError, quoted
+
+
+@dataclass(frozen=True)
+class Choices:
+    """The keys of a scenario's ``graph`` that settle how a file is read. None leaves one open."""
+
+    weight: str | float | None = None
+    delay: str | float | None = None
+    sign: str | None = None
+    source: str | None = None
+    target: str | None = None
+    columns: Sequence[str] | None = None
+    ignore: Sequence[str] | None = None
+    names: str | None = None
+    rows: str | None = None
+    undirected: bool | None = None
+    decimal: str | None = None
+
+    def allow_only(self, kind: str, *keys: str) -> None:
+        """Refuse a choice that would have no effect on this kind of file."""
+        for key in (each.name for each in fields(self) if each.name not in (*keys, "decimal")):
+            if getattr(self, key) is not None:
+                raise InputError(f"{kind} takes no {quoted(key)}", remedy="Remove it.", key=key)
+
+    def ignores(self, title: str) -> bool:
+        """Whether a column is to be passed over."""
+        return title.casefold() in (name.casefold() for name in self.ignore or ())
+
+
+@dataclass(frozen=True)
+class NodeRow:
+    """What a file says of one node: ``model`` and parameters, and a position to draw it at."""
+
+    values: dict[str, Any]
+    place: str
+    position: tuple[float, float] | None = None
+
+
+@dataclass(frozen=True)
+class GraphFile:
+    """Named nodes, and the edges between them as the file lists them.
+
+    Attributes
+    ----------
+    source, target
+        Each edge's ends, as places in ``names``.
+    is_undirected
+        Which edges run both ways.
+    place_of
+        Gives the file and line of an edge.
+    columns
+        The names of the columns or attributes that its edges have.
+    settings
+        What it says of ``update``, ``seed`` and ``ticks``, as text.
+    facts
+        How it was read, for ``flownet check``.
+    """
+
+    path: Path
+    names: list[str]
+    source: NDArray[Any]
+    target: NDArray[Any]
+    weight: NDArray[np.float64]
+    delay: NDArray[Any]
+    is_undirected: NDArray[np.bool_]
+    facts: Mapping[str, str]
+    place_of: Callable[[int], str] | None = None
+    columns: Sequence[str] = ()
+    rows: Mapping[str, NodeRow] = field(default_factory=dict)
+    settings: Mapping[str, str] = field(default_factory=dict)
+
+    def directed(self) -> tuple[NDArray[Any], ...]:
+        """The source, target and listed edge of each directed one. A self-loop runs once."""
+        mirrored = np.flatnonzero(self.is_undirected & (self.source != self.target))
+        return (
+            np.concatenate([self.source, self.target[mirrored]]),
+            np.concatenate([self.target, self.source[mirrored]]),
+            np.concatenate([np.arange(len(self.source)), mirrored]),
+        )
+
+    def described(self) -> dict[str, str]:
+        """The facts, with the counts of what often surprises."""
+        count, both_ways = len(self.source), int(self.is_undirected.sum())
+        ends = np.array([self.source, self.target], np.int64)
+        ends = np.where(self.is_undirected, np.sort(ends, axis=0), ends)
+        repeats = count - len(np.unique(ends[0] * len(self.names) + ends[1]))
+        with np.errstate(over="ignore", invalid="ignore"):
+            total = self.weight.sum()
+        direction = f"{both_ways:,} of {count:,} run both ways" if both_ways else "directed"
+        return {
+            "listed": f"{len(self.names):,} nodes and {count:,} edges, "
+            f"of total weight {total:.10g}",
+            "direction": "undirected, so each runs both ways"
+            if both_ways == count > 0
+            else direction,
+            "parallel edges": f"{repeats:,}, which add up" if repeats else "none",
+            "self-loops": f"{int((self.source == self.target).sum()) or 'none'}",
+            **self.facts,
+        }

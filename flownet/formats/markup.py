@@ -1,0 +1,141 @@
+"""GraphML and GEXF. networkx's readers fail on mixed directions and on undeclared keys."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import Any
+
+from lxml import etree
+
+from flownet.errors import InputError, quoted
+from flownet.files import read_bytes
+from flownet.formats.elements import Attributes, Edge, Elements, Node, drawn_at
+
+_MEMORY_PER_BYTE = 25
+_BOTH_WAYS = ("undirected", "mutual")
+
+
+def read_graphml(path: Path) -> Elements:
+    """The nodes of nested graphs, such as yEd's groups, join those of the outer one."""
+    root, found = _parse(path, "graphml"), Elements(path, "GraphML")
+    titles: dict[str, str] = {}
+    defaults: dict[str, Attributes] = {"node": {}, "edge": {}, "graph": {}}
+    for key in root.iterfind("{*}key"):
+        if not key.get("yfiles.type"):
+            title = titles[key.get("id")] = key.get("attr.name") or key.get("id") or ""
+            for kind, values in defaults.items():
+                if key.get("for", "all") in (kind, "all") and (text := key.findtext("{*}default")):
+                    values[title] = text
+
+    def attributes(element: Any, kind: str) -> Attributes:
+        values, drawn = dict(defaults[kind]), Attributes()
+        for data in element.iterchildren("{*}data"):
+            if len(data):
+                drawn |= _drawn_by_yed(data, kind)
+            elif data.text:
+                values[titles.get(data.get("key"), data.get("key", ""))] = data.text
+        return drawn | values
+
+    graph = _only_graph(root, path)
+    found.attributes = attributes(graph, "graph")
+    for element in graph.iter("{*}node", "{*}edge", "{*}hyperedge"):
+        kind, line = element.tag.rpartition("}")[2], element.sourceline
+        if kind == "node":
+            found.nodes.append(Node(element.get("id", ""), attributes(element, kind), line))
+        elif kind == "edge":
+            is_usual = (
+                element.getparent().get("edgedefault", graph.get("edgedefault")) == "undirected"
+            )
+            is_undirected = element.get("directed", "false" if is_usual else "true").lower() in (
+                "false",
+                "0",
+            )
+            found.edges.append(
+                Edge(*_ends(element), is_undirected, attributes(element, kind), line)
+            )
+        else:
+            remedy = "Replace it with edges between pairs of nodes."
+            raise InputError("a hyperedge cannot be run", remedy=remedy, place=f"{path}:{line}")
+    return found
+
+
+def read_gexf(path: Path) -> Elements:
+    """Of an attribute that changes with time, the first value counts."""
+    graph, found = _only_graph(_parse(path, "gexf"), path), Elements(path, "GEXF")
+    titles: dict[tuple[str, str], str] = {}
+    defaults: dict[str, Attributes] = {"node": {}, "edge": {}}
+    for declared in graph.iterfind("{*}attributes/{*}attribute"):
+        kind, title = (
+            declared.getparent().get("class"),
+            declared.get("title") or declared.get("id", ""),
+        )
+        titles[kind, declared.get("id")] = title
+        if kind in defaults and (text := declared.findtext("{*}default")):
+            defaults[kind][title] = text
+
+    def attributes(element: Any, kind: str) -> Attributes:
+        values = {key: element.get(key) for key in ("label", "weight", "kind") if element.get(key)}
+        timed: Attributes = {}
+        for value in element.iterfind("{*}attvalues/{*}attvalue"):
+            key = value.get("for") or value.get("id", "")
+            title, text = titles.get((kind, key), key), value.get("value", "")
+            if timed.setdefault(title, text) != text and title.casefold() in ("weight", "delay"):
+                cause, place = f"this {title} changes with time", f"{path}:{value.sourceline}"
+                raise InputError(cause, remedy="Export one moment of the graph.", place=place)
+        if (position := element.find("{*}position")) is not None:
+            values |= drawn_at(position.get("x"), position.get("y"), is_y_down=False)
+        return defaults[kind] | values | timed
+
+    for node in graph.iter("{*}node"):
+        found.nodes.append(Node(node.get("id", ""), attributes(node, "node"), node.sourceline))
+    usual = graph.get("defaultedgetype", "undirected")
+    for edge in graph.iter("{*}edge"):
+        is_undirected = edge.get("type", usual).lower() in _BOTH_WAYS
+        found.edges.append(
+            Edge(*_ends(edge), is_undirected, attributes(edge, "edge"), edge.sourceline)
+        )
+    return found
+
+
+def _parse(path: Path, kind: str) -> Any:
+    """libxml2 limits the depth to 256, and a text to 10 MB."""
+    data = read_bytes(path, memory_per_byte=_MEMORY_PER_BYTE)
+    parser = etree.XMLParser(
+        resolve_entities=False, no_network=True, remove_comments=True, remove_pis=True
+    )
+    try:
+        root = etree.fromstring(data.lstrip(), parser)
+    except etree.XMLSyntaxError as error:
+        raise InputError(
+            f"this XML cannot be read: {error.msg}",
+            remedy="Export the graph again.",
+            place=f"{path}:{error.lineno or 1}",
+        ) from None
+    declared = root.getroottree().docinfo.internalDTD
+    if declared is not None and declared.entities():
+        remedy = "Write their text in their place."
+        raise InputError("flownet does not expand XML entities", remedy=remedy, place=str(path))
+    if (name := root.tag.rpartition("}")[2]).lower() != kind:
+        cause = f"this XML is {quoted(name)}, not {kind}"
+        raise InputError(cause, remedy="Give the file the ending of its format.", place=str(path))
+    return root
+
+
+def _only_graph(root: Any, path: Path) -> Any:
+    if len(graphs := root.findall("{*}graph")) != 1:
+        cause = f"the file holds {len(graphs)} graphs"
+        raise InputError(cause, remedy="Export one to a file.", place=str(path))
+    return graphs[0]
+
+
+def _ends(edge: Any) -> tuple[str, str]:
+    return edge.get("source", ""), edge.get("target", "")
+
+
+def _drawn_by_yed(data: Any, kind: str) -> Attributes:
+    labels = (label.text or "" for label in data.iter("{*}NodeLabel", "{*}EdgeLabel"))
+    values = {"label": next(filter(str.strip, labels), "")}
+    box = next(data.iter("{*}Geometry"), None)
+    if kind == "node" and box is not None:
+        values |= drawn_at(box.get("x"), box.get("y"), is_y_down=True)
+    return values

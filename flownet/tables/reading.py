@@ -1,0 +1,52 @@
+"""From a file to a `Table`."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from pathlib import Path
+
+from flownet.tables import workbooks
+from flownet.tables.body import Titles, body
+from flownet.tables.delimited import read_delimited
+from flownet.tables.table import Table
+
+SUFFIXES = (".csv", ".tsv", ".tab", ".txt", *workbooks.SUFFIXES)
+
+
+def read_table(path: Path, titles: Iterable[str] = (), mark: str | None = None) -> Table:
+    """Read delimited text or a workbook, whose sheet may be named as in ``book.xlsx#edges``.
+
+    Cells stay text, without their padding. Empty rows and a title above the table are passed over.
+
+    Parameters
+    ----------
+    titles
+        Names of columns that the caller will look for, which help to find the header.
+    mark
+        The decimal mark, ``"point"`` or ``"comma"``. Default: the one that the numbers show.
+
+    Raises
+    ------
+    InputError
+        If the file is missing, empty, not a table, or has rows of different widths.
+    """
+    wanted, (file, sheet) = Titles(titles), _file_and_sheet(path)
+    if file.suffix.lower() in workbooks.SUFFIXES:
+        rows = workbooks.read_workbook(file, sheet, wanted)
+        # A workbook's own numbers come with a point, whatever it shows.
+        mark = None if any("," in cell for row in rows.cells for cell in row) else "point"
+    else:
+        rows, has_commas = read_delimited(path, wanted)
+        mark = mark or (None if has_commas else "point")
+    return Table(path, *body(rows, wanted, path), mark=mark)
+
+
+def suffix_of(path: Path) -> str:
+    """A file's ending in lower case, without the name of any sheet."""
+    return _file_and_sheet(path)[0].suffix.lower()
+
+
+def _file_and_sheet(path: Path) -> tuple[Path, str]:
+    name, _, sheet = path.name.rpartition("#")
+    is_sheet = name.lower().endswith(workbooks.SUFFIXES)
+    return (path.with_name(name), sheet) if is_sheet else (path, "")

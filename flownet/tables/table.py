@@ -1,0 +1,209 @@
+"""A table's cells, and columns of them by name."""
+
+from __future__ import annotations
+
+import contextlib
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from operator import itemgetter
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+
+from flownet.errors import InputError, did_you_mean, quoted
+from flownet.tables.numbers import is_number, readings
+
+_PLAIN_CHARACTERS = str.maketrans("", "", "0123456789.eE+-")
+_SUMMARIES = {"total", "totals", "grand total", "sum", "summe", "gesamt", "mean", "average"}
+
+
+@dataclass(frozen=True)
+class Table:
+    """Rows of text, all of one width, that remember their lines in the file.
+
+    Attributes
+    ----------
+    header
+        Empty until `with_header` takes the first row for it.
+    mark
+        The decimal mark, ``"point"`` or ``"comma"``, if it is known without looking.
+    counted
+        What ``lines`` counts, where the file has no lines to speak of.
+    """
+
+    path: Path
+    rows: list[tuple[str, ...]]
+    lines: Sequence[int]
+    header: Sequence[str] = ()
+    header_line: int = 1
+    mark: str | None = None
+    counted: str = ""
+
+    def with_header(self) -> Table:
+        """This table with its first row as the names of its columns."""
+        header, rows, lines = self.rows[0], self.rows[1:], self.lines[1:]
+        table = replace(self, header=header, header_line=self.lines[0], rows=rows, lines=lines)
+        if header in rows and not any(map(is_number, header)) and len(header) > 1:
+            remedy = "Remove it, as after joining two files."
+            place = table.place(rows.index(header))
+            raise InputError("the header stands here again", remedy=remedy, place=place)
+        table._refuse_summary()
+        return table
+
+    def place(self, row: int | None = None) -> str:
+        """The file and line of a row, or of the header."""
+        if self.counted:
+            return str(self.path) + ("" if row is None else f", {self.counted} {self.lines[row]}")
+        return f"{self.path}:{self.header_line if row is None else self.lines[row]}"
+
+    def find(self, *names: str) -> int | None:
+        """The column called by the first of ``names`` that is present, in any letter case."""
+        for name in names:
+            found = self._columns_by_title.get(name.casefold(), [])
+            found = [at for at in found if self.header[at] == name] or found
+            if len(found) > 1:
+                raise InputError(
+                    f"{len(found)} columns are called {quoted(name)}",
+                    remedy="Give each column its own name.",
+                    place=self.place(),
+                )
+            if found:
+                return found[0]
+        return None
+
+    def require(self, *names: str) -> int:
+        """Like `find`, but a missing column is an error."""
+        column = self.find(*names)
+        if column is None:
+            raise InputError(
+                f"no column is called {quoted(names[0])}",
+                remedy=did_you_mean(names[0], filter(None, self.header)),
+                place=self.place(),
+            )
+        return column
+
+    def column(self, column: int) -> list[str]:
+        """A column's text."""
+        return list(map(itemgetter(column), self.rows))
+
+    def cells(self, column: int) -> list[str]:
+        """A column's text, of which no cell may be empty."""
+        cells = self.column(column)
+        if "" in cells:
+            raise InputError(
+                f"the cell in {self._title(column)} is empty",
+                remedy="Fill it in, or remove the row.",
+                place=self.place(cells.index("")),
+            )
+        return cells
+
+    def number(self, row: int, column: int) -> float:
+        """The finite number in one cell."""
+        cell = self.rows[row][column]
+        found = readings(cell)
+        mark, meanings = self.mark or self._evident_mark, set(found.values())
+        # Only what was said, not what is evident, makes "1,000" or "1.000" a thousand.
+        is_grouped = {"point": ",", "comma": "."}[mark] in cell and len(meanings) > 1
+        if mark in found and (self.mark or not is_grouped):
+            return found[mark]
+        told, place = f"{quoted(cell)} in {self._title(column)}", self.place(row)
+        if len(found) > 1:
+            raise InputError(
+                f"{told} may be {found['point']:g} or {found['comma']:g}",
+                remedy="Say which mark is the decimal one: 'decimal: point' or 'decimal: comma'.",
+                place=place,
+            )
+        if found:
+            raise InputError(
+                f"{told} has a decimal {next(iter(found))}, unlike other numbers",
+                remedy="Use one decimal mark throughout, as any 'decimal' key says.",
+                place=place,
+            )
+        raise InputError(
+            f"{told} is not a finite number",
+            remedy="Write numbers like -1234.5, without units or brackets.",
+            place=place,
+        )
+
+    def numbers(self, columns: Sequence[int] | None = None) -> NDArray[np.float64]:
+        """The numbers in some columns, or in all, as ``[row, column]``."""
+        if columns is None:
+            columns = range(len(self.header or self.rows[0]))
+        numbers = np.empty((len(columns), len(self.rows)))
+        for values, column in zip(numbers, columns, strict=True):
+            values[:] = self._plain_numbers(self.cells(column))
+            for row in np.flatnonzero(~np.isfinite(values)).tolist():
+                values[row] = self.number(row, column)
+        return np.ascontiguousarray(numbers.T)
+
+    def has_numbers(self, column: int) -> bool:
+        """Whether any cell of a column is a number."""
+        return any(map(is_number, set(self.column(column))))
+
+    def is_headed_by_any(self, names: Sequence[str]) -> bool:
+        """Whether the first row is a header that mentions some of these names."""
+        first = self.rows[0]
+        mentioned = {cell.casefold() for cell in first} & {name.casefold() for name in names}
+        is_text = not all(map(is_number, first))
+        return bool(mentioned) and (is_text or len(mentioned) == len(names) > 2)
+
+    def refuse_gaps(self) -> None:
+        """In a lone column an empty line may be a missing value, which would shift a series."""
+        for gap in np.flatnonzero(np.diff(self.lines) > 1)[: int(len(self.header) == 1)]:
+            raise InputError(
+                "this line of the series is empty",
+                remedy="Give it a value, or remove it.",
+                place=f"{self.path}:{self.lines[gap] + 1}",
+            )
+
+    def _plain_numbers(self, cells: list[str]) -> NDArray[np.float64] | float:
+        """A column's numbers at once, if none needs a closer look, and otherwise NaN."""
+        text = "\n".join(cells)
+        if (self.mark or self._evident_mark) == "comma":
+            text = "" if "." in text else text.replace(",", ".")
+        if len(text.translate(_PLAIN_CHARACTERS)) == len(cells) - 1 and text:
+            with contextlib.suppress(ValueError):
+                return np.array(text.split("\n"), np.float64).reshape(len(cells))
+        return math.nan
+
+    @cached_property
+    def _evident_mark(self) -> str:
+        """A comma if some cell can only be read so, and no cell can only be read with a point."""
+        marked = (cell for row in self.rows for cell in row if "," in cell)
+        if not any(readings(cell).keys() == {"comma"} for cell in marked):
+            return "point"
+        dotted = (cell for row in self.rows for cell in row if "." in cell)
+        return "point" if any(readings(cell).keys() == {"point"} for cell in dotted) else "comma"
+
+    @cached_property
+    def _columns_by_title(self) -> dict[str, list[int]]:
+        columns: dict[str, list[int]] = {}
+        for at, title in enumerate(self.header):
+            columns.setdefault(title.casefold(), []).append(at)
+        return columns
+
+    def _refuse_summary(self) -> None:
+        """A node may be called "sum", so a last row counts as one only if its numbers add up."""
+        last = self.rows[-1] if len(self.rows) > 2 else ()
+        if next(filter(None, last), "").casefold().rstrip(":") not in _SUMMARIES:
+            return
+        for column in (at for at, cell in enumerate(last) if is_number(cell)):
+            with contextlib.suppress(InputError):
+                *above, own = self.numbers([column])[:, 0].tolist()
+                if set(above) == {own}:
+                    continue
+                if any(math.isclose(own, sum(above) / n, rel_tol=1e-4) for n in (1, len(above))):
+                    break
+        else:
+            return
+        raise InputError(
+            "this row sums up those above it",
+            remedy="Remove it or, if it is no summary, move it up.",
+            place=self.place(-1),
+        )
+
+    def _title(self, column: int) -> str:
+        return f"column {quoted(self.header[column]) if self.header else column + 1}"

@@ -1,0 +1,71 @@
+"""Rows of cells from a spreadsheet's workbook."""
+
+from __future__ import annotations
+
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from flownet.errors import InputError, did_you_mean, quoted
+from flownet.files import read_archive
+from flownet.tables.body import MOST_TITLE_ROWS, Rows, Titles, same_everywhere
+
+SUFFIXES = (".xlsx", ".xlsm", ".xls", ".ods")
+MOST_CELLS = 20_000_000
+
+
+def read_workbook(path: Path, sheet: str, titles: Titles) -> Rows:
+    """The rows of the sheet of that name, or else of the only one that can be meant."""
+    import python_calamine as calamine
+
+    try:
+        book = calamine.load_workbook(read_archive(path, memory_per_byte=5))
+        opened = partial(book.get_sheet_by_name, load_merged_cells=False)
+        names = [s.name for s in book.sheets_metadata if s.typ == calamine.SheetTypeEnum.WorkSheet]
+        chosen = [name for name in names if name.casefold() == sheet.casefold() or not sheet]
+        if not chosen:
+            cause = f"there is no sheet {quoted(sheet)}"
+            raise InputError(cause, remedy=did_you_mean(sheet, names), place=str(path))
+        tops = {name: _rows(opened(name), path, MOST_TITLE_ROWS) for name in chosen[1:] and chosen}
+        merits = {
+            name: max(map(titles.count_in, top.cells)) for name, top in tops.items() if top.cells
+        }
+        meant = [name for name, merit in merits.items() if merit == max(merits.values())] or chosen[
+            :1
+        ]
+        if len(meant) > 1:
+            raise InputError(
+                f"the table may be on any of the sheets {quoted(meant)}",
+                remedy=f"Name one after the file, as in '{path.name}#{meant[0]}'.",
+                place=str(path),
+            )
+        return _rows(opened(meant[0]), path, None)
+    except calamine.CalamineError as error:
+        remedy = "Open it and save it again, or save the sheet as CSV."
+        raise InputError(
+            f"this workbook cannot be read: {error}", remedy=remedy, place=str(path)
+        ) from None
+
+
+def _rows(sheet: Any, path: Path, most: int | None) -> Rows:
+    if sheet.height * sheet.width > MOST_CELLS:
+        raise InputError(
+            f"the sheet {quoted(sheet.name)} spans {sheet.height:,} × {sheet.width:,} cells, "
+            f"and the limit is {MOST_CELLS:,}",
+            remedy="Delete stray cells, or save it as CSV.",
+            place=str(path),
+        )
+    rows, first = Rows([], []), 1 + (sheet.start or (0, 0))[0]
+    for line, values in enumerate(sheet.to_python(nrows=most, preserve_errors=True), first):
+        if any(row := tuple(map(_text, values))):
+            rows.cells.append(row)
+            rows.lines.append(line)
+    return rows
+
+
+def _text(value: Any) -> str:
+    if isinstance(value, str):
+        return same_everywhere(value).strip()
+    if isinstance(value, float) and not value.is_integer():
+        return repr(value)
+    return str(int(value) if isinstance(value, float) else getattr(value, "value", value))
