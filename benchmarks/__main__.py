@@ -26,6 +26,7 @@ from benchmarks.race import ROOT
 from benchmarks.suites import (
     against_peers,
     analysis,
+    files,
     in_simpy,
     learning,
     page,
@@ -46,6 +47,7 @@ SUITES = {
     "page": page,
     "analysis": analysis,
     "learning": learning,
+    "files": files,
 }
 
 

@@ -70,6 +70,7 @@ MATRIX = np.array([[0, 2.5], [3, 1]])
     [
         ("m.csv", " ,a,b\na,0,2.5\nb, 3 ,1\n", "ab"),
         ("m.csv", "Strengths\npost \\ pre;b;a\na;2,5;\nb;1;3\n", "ab"),
+        ("m.csv", ",A,B\na,0,2.5\nb,3,1\n", "ab"),
         ("m.csv", "a,b\n0,2.5\n3,1\n", "ab"),
         ("m.csv", ",0,1\n0,0,2.5\n1,3,1\n", "01"),
         ("m.txt", saved(np.savetxt, MATRIX, header="my weights, by row"), "01"),
@@ -148,7 +149,6 @@ HUGE_HEADER = saved(
         ("t.csv", "a,b,2\nb,c,1\n", "'columns: .source, target, weight.'"),
         ("t.csv", ",a,b\na,0,\nb,1,0\n", "t.csv:2: the cell in column 'b' is empty"),
         ("t.csv", ",a,a\na,0,1\nb,1,0\n", "two columns are called 'a'"),
-        ("t.csv", ",a,B\na,0,1\nb,1,0\n", "differ in letter case"),
         ("g.gml", "graph [ node [ id 1 ] edge [ source 1 target 1 value 3 ] ]", "'weight: value'"),
         (
             "g.gml",

@@ -109,6 +109,7 @@ def test_a_title_is_passed_over(tmp_path, above, titles):
         ("day;x\n1;1,000\n2;1.000\n", "point", [1000, 1]),
         ("day;x\n1;1,000\n2;1.000\n", "comma", [1, 1000]),
         ("# day x\n1.0e+00   2.5e+00 \n2.0e+00  -1.0e-01\n", None, [2.5, -0.1]),
+        ('day,x\n1,"1,234.5"\n2,"1,200"\n', None, [1234.5, 1200]),
         ("# day,x\n1,2\n", None, [2]),
         (",,\n,day,x\n,1,2\n", None, [2]),
         ("name,x\na,1\nb,2\nsum,5\n", None, [1, 2, 5]),
@@ -159,3 +160,8 @@ def test_a_broken_or_boundless_workbook_is_refused(tmp_path):
     for name in ("text.xlsx", "far.xlsx"):
         with pytest.raises(InputError, match="cannot be read"):
             read_table(tmp_path / name)
+
+
+def test_a_workbooks_text_follows_the_decimal_mark_that_is_given(tmp_path):
+    path = workbook(tmp_path, one=[["x"], [2.125], ["1,500"], ["1.500"]])
+    assert read_table(path, mark="comma").with_header().numbers().T.tolist() == [[2.125, 1.5, 1500]]

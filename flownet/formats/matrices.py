@@ -53,7 +53,7 @@ def read_matrix_table(table: Table, choices: Choices) -> GraphFile:
     numbers, rows, columns = labelled(table)
     if rows is None or columns is None:
         return from_entries(table.path, numbers.shape, *_entries(numbers), choices)
-    _refuse_other_case(table, rows, columns)
+    columns = _spelled_like(rows, columns)
     names = list(dict.fromkeys([*rows, *columns]))
     index = {name: place for place, name in enumerate(names)}
     row, column, weight = _entries(numbers)
@@ -126,9 +126,9 @@ def _filled(table: Table, has_side: bool) -> Table:
     return replace(table, rows=[tuple(cell or "0" for cell in row) for row in table.rows])
 
 
-def _refuse_other_case(table: Table, rows: Sequence[str], columns: Sequence[str]) -> None:
-    only_rows = {name.casefold(): name for name in set(rows) - set(columns)}
-    for name in sorted(set(columns) - set(rows)):
-        if meant := only_rows.get(name.casefold()):
-            cause = f"the column {quoted(name)} and the row {quoted(meant)} differ in letter case"
-            raise InputError(cause, remedy="Spell them alike.", place=table.place(0))
+def _spelled_like(rows: Sequence[str], columns: Sequence[str]) -> list[str]:
+    """A column that no row is called like is the row that differs only in letter case."""
+    known, only_rows = set(rows), set(rows) - set(columns)
+    spellings = Counter(name.casefold() for name in only_rows.union(set(columns) - known))
+    meant = {name.casefold(): name for name in only_rows if spellings[name.casefold()] == 2}
+    return [name if name in known else meant.get(name.casefold(), name) for name in columns]

@@ -108,5 +108,5 @@ def _value(table: Table, row: int, column: int, is_word: bool) -> Any:
 def _position(cells: Sequence[str]) -> tuple[float, float] | None:
     """From ``x`` and ``y``, or from a ``pos`` such as "[1, 2]" or Graphviz's "1,2!"."""
     parts = cells[:2] if len(cells) > 1 and cells[0] else "".join(cells).strip("[]()!").split(",")
-    x, y, *_ = [decimal(part.strip().replace(",", ".")) for part in (*parts, "", "")]
+    x, y, *_ = [decimal(part.strip(' "').replace(",", ".")) for part in (*parts, "", "")]
     return None if x is None or y is None else (x, y)

@@ -34,6 +34,7 @@ class Titles:
 
 def same_everywhere(text: str) -> str:
     """Names that look alike must be one node, however a space or an accent was typed."""
+    text = text.replace("\0", "")  # which fixed-width exports pad with
     if text.isascii():
         return text
     text = unicodedata.normalize("NFC", text).replace("\N{NO-BREAK SPACE}", " ")

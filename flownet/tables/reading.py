@@ -32,12 +32,11 @@ def read_table(path: Path, titles: Iterable[str] = (), mark: str | None = None) 
     """
     wanted, (file, sheet) = Titles(titles), _file_and_sheet(path)
     if file.suffix.lower() in workbooks.SUFFIXES:
-        rows = workbooks.read_workbook(file, sheet, wanted)
-        # A workbook's own numbers come with a point, whatever it shows.
-        mark = None if any("," in cell for row in rows.cells for cell in row) else "point"
+        rows = workbooks.read_workbook(file, sheet, wanted, mark)
+        has_commas = any("," in cell for row in rows.cells for cell in row)
     else:
         rows, has_commas = read_delimited(path, wanted)
-        mark = mark or (None if has_commas else "point")
+    mark = mark or (None if has_commas else "point")
     return Table(path, *body(rows, wanted, path), mark=mark)
 
 

@@ -105,9 +105,9 @@ class Table:
         cell = self.rows[row][column]
         found = readings(cell)
         mark, meanings = self.mark or self._evident_mark, set(found.values())
-        # Only what was said, not what is evident, makes "1,000" or "1.000" a thousand.
+        # A decimal mark elsewhere is too little to make "1,000" or "1.000" a thousand.
         is_grouped = {"point": ",", "comma": "."}[mark] in cell and len(meanings) > 1
-        if mark in found and (self.mark or not is_grouped):
+        if mark in found and (self.mark or not is_grouped or self._shows_grouping):
             return found[mark]
         told, place = f"{quoted(cell)} in {self._title(column)}", self.place(row)
         if len(found) > 1:
@@ -177,6 +177,11 @@ class Table:
             return "point"
         dotted = (cell for row in self.rows for cell in row if "." in cell)
         return "point" if any(readings(cell).keys() == {"point"} for cell in dotted) else "comma"
+
+    @cached_property
+    def _shows_grouping(self) -> bool:
+        """Whether some number has both marks, as 1,234.5 has."""
+        return any("," in c and "." in c and is_number(c) for row in self.rows for c in row)
 
     @cached_property
     def _columns_by_title(self) -> dict[str, list[int]]:

@@ -14,7 +14,7 @@ SUFFIXES = (".xlsx", ".xlsm", ".xls", ".ods")
 MOST_CELLS = 20_000_000
 
 
-def read_workbook(path: Path, sheet: str, titles: Titles) -> Rows:
+def read_workbook(path: Path, sheet: str, titles: Titles, mark: str | None) -> Rows:
     """The rows of the sheet of that name, or else of the only one that can be meant."""
     import python_calamine as calamine
 
@@ -26,7 +26,9 @@ def read_workbook(path: Path, sheet: str, titles: Titles) -> Rows:
         if not chosen:
             cause = f"there is no sheet {quoted(sheet)}"
             raise InputError(cause, remedy=did_you_mean(sheet, names), place=str(path))
-        tops = {name: _rows(opened(name), path, MOST_TITLE_ROWS) for name in chosen[1:] and chosen}
+        tops = {
+            name: _rows(opened(name), path, MOST_TITLE_ROWS, mark) for name in chosen[1:] and chosen
+        }
         merits = {
             name: max(map(titles.count_in, top.cells)) for name, top in tops.items() if top.cells
         }
@@ -39,7 +41,7 @@ def read_workbook(path: Path, sheet: str, titles: Titles) -> Rows:
                 remedy=f"Name one after the file, as in '{path.name}#{meant[0]}'.",
                 place=str(path),
             )
-        return _rows(opened(meant[0]), path, None)
+        return _rows(opened(meant[0]), path, None, mark)
     except calamine.CalamineError as error:
         remedy = "Open it and save it again, or save the sheet as CSV."
         raise InputError(
@@ -47,7 +49,7 @@ def read_workbook(path: Path, sheet: str, titles: Titles) -> Rows:
         ) from None
 
 
-def _rows(sheet: Any, path: Path, most: int | None) -> Rows:
+def _rows(sheet: Any, path: Path, most: int | None, mark: str | None) -> Rows:
     if sheet.height * sheet.width > MOST_CELLS:
         raise InputError(
             f"the sheet {quoted(sheet.name)} spans {sheet.height:,} × {sheet.width:,} cells, "
@@ -57,15 +59,15 @@ def _rows(sheet: Any, path: Path, most: int | None) -> Rows:
         )
     rows, first = Rows([], []), 1 + (sheet.start or (0, 0))[0]
     for line, values in enumerate(sheet.to_python(nrows=most, preserve_errors=True), first):
-        if any(row := tuple(map(_text, values))):
+        if any(row := tuple([_text(value, mark) for value in values])):
             rows.cells.append(row)
             rows.lines.append(line)
     return rows
 
 
-def _text(value: Any) -> str:
+def _text(value: Any, mark: str | None) -> str:
     if isinstance(value, str):
         return same_everywhere(value).strip()
     if isinstance(value, float) and not value.is_integer():
-        return repr(value)
+        return repr(value).replace(".", "," if mark == "comma" else ".")
     return str(int(value) if isinstance(value, float) else getattr(value, "value", value))
