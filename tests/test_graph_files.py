@@ -72,6 +72,13 @@ MATRIX = np.array([[0, 2.5], [3, 1]])
         ("m.csv", "Strengths\npost \\ pre;b;a\na;2,5;\nb;1;3\n", "ab"),
         ("m.csv", ",A,B\na,0,2.5\nb,3,1\n", "ab"),
         ("m.csv", "a,b\n0,2.5\n3,1\n", "ab"),
+        ("m.csv", "# a,b\n0,2.5\n3,1\n", "ab"),
+        ("m.csv", ",a,b\n0,0,2.5\n1,3,1\n", "ab"),
+        ("m.csv", '"","V1","V2"\n"a",0,2.5\n"b",3,1\n', "ab"),
+        ("m.csv", '"","X5.HT","b"\n"5-HT",0,2.5\n"b",3,1\n', ["5-HT", "b"]),
+        ("m.txt", '"a" "b"\n"a" 0 2.5\n"b" 3 1\n', "ab"),
+        ("m.txt", '"V1" "V2"\n"1" 0 2.5\n"2" 3 1\n', "12"),
+        ("m.csv", ",pre,post\npre,0,2.5\npost,3,1\n", ["pre", "post"]),
         ("m.csv", ",0,1\n0,0,2.5\n1,3,1\n", "01"),
         ("m.txt", saved(np.savetxt, MATRIX, header="my weights, by row"), "01"),
         ("m.npy", saved(np.save, MATRIX), "01"),
@@ -102,12 +109,46 @@ def test_a_matrix_needs_its_orientation(read, name, content, names):
         ("TF,gene,n\na,b,2\n", {"source": "TF", "target": "gene", "weight": "n"}, [[0, 0], [2, 0]]),
         ("from,to,effect\na,b,Inhibits\nb,a,+\n", {"sign": "effect"}, [[0, 1], [-1, 0]]),
         ("from,to,effect\na,b,Inhibits\n", {"ignore": "effect"}, [[0, 0], [1, 0]]),
+        ('"from" "to" "weight"\n"1" "a" "b" 2\n"2" "b" "b" 1\n', {}, [[0, 0], [2, 1]]),
+        ("Unnamed: 0,from,to\n0,a,b\n", {}, [[0, 0], [1, 0]]),
+        ("from,to,directed\na,b,FALSE\n", {}, [[0, 1], [1, 0]]),
+        ("from,to,s\na,b,-1.0\nb,a,activate\n", {"sign": "s"}, [[0, 1], [-1, 0]]),
+        ("# From\tTo\n0\t1\n", {"columns": ["source", "target"]}, [[0, 0], [1, 0]]),
+        ("#a,#b\n#b,#b\n", {"columns": ["source", "target"]}, [[0, 0], [1, 1]]),
         ("from,to,note\na,b,-\n", {}, [[0, 0], [1, 0]]),
         ("from;to;weight\na;b;1,000\n", {"decimal": "point"}, [[0, 0], [1000, 0]]),
     ],
 )
 def test_the_keys_that_settle_a_table(read, text, keys, expected):
     assert weights(read("t.csv", text, **keys)).tolist() == expected
+
+
+@pytest.mark.parametrize(
+    ("text", "keys", "told"),
+    [
+        ("a,b,\nb,c,2\nc,a,3\n", {"columns": ["from", "to", "weight"]}, "t.csv:1: .* is empty"),
+        ("a b\nb c 2\nc a 3\n", {"columns": ["from", "to", "weight"]}, "line 1 has 2"),
+        ("pre,post\na,b\n", {"columns": ["from", "to"]}, "t.csv:1: this row is a header"),
+        ("# no\n# edges\n", {"columns": ["from", "to"]}, "the table is empty"),
+        ("u,v\n1,2\n", {"columns": ["from", "to"]}, "t.csv:1: this row is a header"),
+        ("from,to\n1,2\n2,1\n", {"rows": "sources"}, "an edge list takes no 'rows'"),
+        (",1,1\n,,1\n,,\n", {"rows": "sources"}, "is empty"),
+        (",a,b,Total\na,0,1,1\nb,2,0,2\n", {"rows": "sources"}, "'Total' would become a node"),
+        ("from,to,effect\na,b,repressor\n", {}, "'sign: effect'"),
+        ("from,to,effect\na,b,-\nb,a,+\nb,b,?\n", {}, "'sign: effect'"),
+        ("from,to,weight,sign\na,b,2,-1.0\n", {}, "'sign: sign'"),
+    ],
+)
+def test_no_row_sign_or_node_is_lost_or_made_up(read, text, keys, told):
+    with pytest.raises(InputError, match=told):
+        read("t.csv", text, **keys)
+
+
+def test_an_archive_with_a_password_is_refused(read):
+    content = bytearray(saved(np.savez, MATRIX))
+    content[content.rindex(b"PK\x01\x02") + 8] |= 1  # the flag for encryption
+    with pytest.raises(InputError, match="encrypted"):
+        read("m.npz", content)
 
 
 def test_a_node_table_names_a_matrix_and_places_its_nodes(read, tmp_path):
@@ -307,6 +348,14 @@ def test_graphml_keeps_odd_names_and_riding_attributes_out_of_the_way(tmp_path, 
         Network.from_graph(graph, model="linear"), tmp_path / "g.graphml"
     )
     assert flownet.read_graph(tmp_path / "g.graphml").node_attributes[2] == {"pos": (2, 1)}
+
+
+def test_graphml_keeps_values_beside_attributes_that_are_called_alike(tmp_path):
+    graph = nx.DiGraph([("n", "n", {"weight": 30, "Weight": 0})])
+    graph.add_node("n", model="izhikevich", b=0.9, r=1, g=2)
+    flownet.save(Network.from_graph(graph), tmp_path / "g.graphml")
+    found = flownet.read_graph(tmp_path / "g.graphml")
+    assert (found.parameter("b").tolist(), found.edges.weight.tolist()) == ([0.9], [30])
 
 
 @pytest.mark.parametrize(

@@ -2,6 +2,8 @@ import openpyxl
 import pytest
 
 from flownet import InputError
+from flownet.formats import read_patterns
+from flownet.scenario.data_files import read_matrix, read_series
 from flownet.tables import read_table
 
 ROWS = [("source", "target", "weight"), ("007", "NA", "1.5"), ("né", "O'Neil x", "-2")]
@@ -53,6 +55,7 @@ def test_a_lone_column_is_not_split_at_spaces(tmp_path):
         ("a,b\n1,2\n3\n", r"t.csv:3: this row has 1 cell, but line 1 has 2"),
         ("a,b\n1,0,5\n2,1,5\n", r"t.csv:2: this row has 3 cells"),
         ("a;b\n0,5;1.000\n", r"'1.000' in column 'b' may be 1 or 1000"),
+        ("a;b\n12;1.000\n", r"'1.000' in column 'b' may be 1 or 1000"),
         ("a;b\n0,5;0.5\n", r"'0,5' in column 'a' has a decimal comma, unlike other"),
         ("a,b\n1,2\na,b\n3,4\n", r"t.csv:3: the header stands here again"),
         ("a,b\nx,1\ny,2\nTotal,3\n", r"t.csv:4: this row sums up"),
@@ -110,6 +113,9 @@ def test_a_title_is_passed_over(tmp_path, above, titles):
         ("day;x\n1;1,000\n2;1.000\n", "comma", [1, 1000]),
         ("# day x\n1.0e+00   2.5e+00 \n2.0e+00  -1.0e-01\n", None, [2.5, -0.1]),
         ('day,x\n1,"1,234.5"\n2,"1,200"\n', None, [1234.5, 1200]),
+        ('"x"\n"1" 500\n"2" 700\n', None, [500, 700]),
+        ("day\tx\n1\t7\t0.5\n2\t8\t2\n", None, [0.5, 2]),
+        ("day;x\n1;1.000\n2;0.500\n", None, [1, 0.5]),
         ("# day,x\n1,2\n", None, [2]),
         (",,\n,day,x\n,1,2\n", None, [2]),
         ("name,x\na,1\nb,2\nsum,5\n", None, [1, 2, 5]),
@@ -118,6 +124,22 @@ def test_a_title_is_passed_over(tmp_path, above, titles):
 def test_numbers_as_they_are_written(tmp_path, content, mark, numbers):
     table = table_of(tmp_path, content, ["x"], mark).with_header()
     assert table.numbers([table.require("x")])[:, 0].tolist() == numbers
+
+
+def test_a_series_does_not_lose_its_first_tick(tmp_path):
+    with pytest.raises(InputError, match=r"t\.csv:2: this line of the series is empty"):
+        read_series(table_of(tmp_path, 'x\n""\n1\n').path, ["x"], None)
+
+
+def test_a_damaged_first_row_is_no_title(tmp_path):
+    assert table_of(tmp_path, "1,NA,\n1,1,1\n1,1,1\n").lines == [1, 2, 3]
+
+
+@pytest.mark.parametrize("text", [",0,1\n0,5,6\n1,7,8\n", '"V1" "V2"\n"1" 5 6\n"2" 7 8\n'])
+def test_rows_and_columns_that_pandas_and_r_have_numbered(tmp_path, text):
+    table = table_of(tmp_path, text)
+    assert read_patterns(table, ["a", "b"]).tolist() == [[5, 6], [7, 8]]
+    assert read_matrix(table.path, None).tolist() == [[5, 6], [7, 8]]
 
 
 def workbook(tmp_path, **sheets):

@@ -92,7 +92,7 @@ def _load(path: Path) -> Any:
 
 @contextmanager
 def _explaining(path: Path) -> Iterator[None]:
-    broken = (zipfile.BadZipFile, zlib.error, tokenize.TokenError, NotImplementedError, EOFError)
+    broken = (zipfile.BadZipFile, zlib.error, tokenize.TokenError, RuntimeError, EOFError)
     try:
         yield
     except (ValueError, TypeError, LookupError, AttributeError, MemoryError, *broken) as error:

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from flownet.errors import InputError, close_match, quoted
 from flownet.formats.graph_file import Choices, GraphFile
+from flownet.formats.signs import read_signs, refuse_unread_signs
 from flownet.limits import MOST_DELAY
 from flownet.tables import Table
 
@@ -30,33 +31,13 @@ ENDS = (
     ("neuron 1", "neuron 2"),
 )
 
-_NO_MEASURES = {"", "id", "key", "suid", "selected"}  # as pandas, Gephi and Cytoscape add them
-_PLUS = (
-    "+",
-    "1",
-    "+1",
-    "positive",
-    "activation",
-    "activates",
-    "activator",
-    "excitatory",
-    "excitation",
-    "->",
-)
-_MINUS = (
-    "-",
-    "−",
-    "-1",
-    "negative",
-    "inhibition",
-    "inhibits",
-    "inhibitor",
-    "inhibitory",
-    "repression",
-    "represses",
-    "-|",
-)
-_SIGNS = dict.fromkeys(_PLUS, 1.0) | dict.fromkeys(_MINUS, -1.0)
+# As pandas, Gephi and Cytoscape add them.
+_NO_MEASURES = {"", "unnamed: 0", "id", "key", "suid", "selected"}
+# Which words in which column say that an edge runs one way, and both ways.
+_DIRECTIONS = {
+    "type": ({"directed"}, {"undirected", "mutual"}),
+    "directed": ({"true"}, {"false"}),
+}
 
 
 def end_columns(table: Table, choices: Choices) -> tuple[int, int] | None:
@@ -81,13 +62,12 @@ def read_edge_list(table: Table, ends: tuple[int, int], choices: Choices) -> Gra
     pairs = np.fromiter(map(index.__getitem__, mentions), np.int32, len(mentions)).reshape(-1, 2)
 
     used, is_undirected = set(ends), np.zeros(len(pairs), bool)
-    if (kind := table.find("type")) is not None:
-        words = {word: word.casefold() for word in set(table.column(kind))}
-        if {"directed", "undirected"} & set(words.values()):
-            is_undirected[:] = [
-                words[cell] in ("undirected", "mutual") for cell in table.column(kind)
-            ]
-            used.add(kind)
+    for title, (one_way, both_ways) in _DIRECTIONS.items():
+        if (column := table.find(title)) is not None:
+            words = list(map(str.casefold, table.column(column)))
+            if not (one_way | both_ways).isdisjoint(words):
+                is_undirected |= [word in both_ways for word in words]
+                used.add(column)
     return edges_of(table, used, names, pairs, is_undirected, choices)
 
 
@@ -122,9 +102,9 @@ def edges_of(
 
     weight = _numbers(table, chosen["weight"], choices.weight)
     if chosen["sign"] is not None:
-        weight = np.abs(weight) * _signs(table, chosen["sign"])
+        weight = np.abs(weight) * read_signs(table, chosen["sign"])
     elif not (weight < 0).any():
-        _refuse_signs(table, doubted)
+        refuse_unread_signs(table, doubted)
     facts = {
         f"{key}s from": f"the column {quoted(table.header[column])}"
         if column is not None
@@ -165,31 +145,6 @@ def _refuse_numbers(table: Table, key: str, columns: Sequence[int]) -> None:
             remedy=f"Choose with '{key}: {titles[-1]}', or write '{key}: 1' to ignore them.",
             key="file",
         )
-
-
-def _refuse_signs(table: Table, columns: Sequence[int]) -> None:
-    for column in columns:
-        words, title = {cell.casefold() for cell in set(table.column(column))}, table.header[column]
-        # A lone dash may only mean "nothing".
-        minus = sorted(words.intersection(_MINUS if words & set(_PLUS) else _MINUS[3:]))
-        if minus and (words - {""} <= set(_SIGNS) or minus[-1][0].isalpha()):
-            raise InputError(
-                f"{table.path.name} has {quoted(minus[-1])} under {quoted(title)}, "
-                "but no weight is negative",
-                remedy=f"Take the signs with 'sign: {title}', or write 'ignore: {title}'.",
-                key="file",
-            )
-
-
-def _signs(table: Table, column: int) -> NDArray[np.float64]:
-    cells = table.cells(column)
-    for cell in (cell for cell in dict.fromkeys(cells) if cell.casefold() not in _SIGNS):
-        raise InputError(
-            f"{quoted(cell)} is not a sign",
-            remedy="Write + or -, or words such as activates and inhibits.",
-            place=table.place(cells.index(cell)),
-        )
-    return np.array([_SIGNS[cell.casefold()] for cell in cells])
 
 
 def _numbers(table: Table, column: int | None, given: str | float | None) -> NDArray[np.float64]:

@@ -77,12 +77,12 @@ class Elements:
 
         names, column = self._names(nodes, choices)
         is_own = OWN_NAMES in self.attributes
-        rows, ignored = node_rows(nodes, names, {column} - {None}, choices, is_exact=is_own)  # type: ignore[arg-type]
+        used = set() if column is None else {column}
+        rows, ignored = node_rows(nodes, names, used, choices, is_exact=is_own)
         edges, lacking = _with_defaults(edges, choices)
         if is_own and choices.ignore is None:
-            choices = replace(
-                choices, ignore=[t for t in edges.header if t not in ("weight", "delay")]
-            )
+            riding = [t for t in edges.header if t.casefold() not in ("weight", "delay")]
+            choices = replace(choices, ignore=riding)
         is_undirected = np.array([edge.is_undirected for edge in self.edges], bool)
         graph = edges_of(edges, set(), names, pairs, is_undirected, choices)
         facts = {

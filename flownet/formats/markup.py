@@ -43,13 +43,9 @@ def read_graphml(path: Path) -> Elements:
         if kind == "node":
             found.nodes.append(Node(element.get("id", ""), attributes(element, kind), line))
         elif kind == "edge":
-            is_usual = (
-                element.getparent().get("edgedefault", graph.get("edgedefault")) == "undirected"
-            )
-            is_undirected = element.get("directed", "false" if is_usual else "true").lower() in (
-                "false",
-                "0",
-            )
+            usual = element.getparent().get("edgedefault", graph.get("edgedefault"))
+            directed = element.get("directed", str(usual != "undirected"))
+            is_undirected = directed.lower() in ("false", "0")
             found.edges.append(
                 Edge(*_ends(element), is_undirected, attributes(element, kind), line)
             )

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -14,6 +15,7 @@ from flownet.errors import InputError, quoted
 from flownet.formats.graph_file import Choices, GraphFile
 from flownet.models.parameters import Floats
 from flownet.tables import Table, is_number
+from flownet.tables.table import is_summary_title
 
 
 def is_matrix(table: Table) -> bool:
@@ -27,25 +29,35 @@ def is_matrix(table: Table) -> bool:
     return len(table.rows) - is_headed == len(top) and is_number(last[0])
 
 
+def has_same_names_on_both_sides(table: Table) -> bool:
+    """Whether a table is a matrix even if its nodes are called like an edge list's columns."""
+    top = table.rows[0]
+    return len(table.rows) == len(top) > 2 and set(top[1:]) == set(table.column(0)[1:])
+
+
 def labelled(table: Table) -> tuple[Floats, Sequence[str] | None, Sequence[str] | None]:
     """A table's numbers, and the names of their rows and columns if it has any."""
-    top = table.rows[0]
-    has_top = not is_number(top[0]) if top[0] else all(top[1:]) and all(table.column(0)[1:])
-    table = table.with_header() if has_top else table
-    has_side = has_top and (not top[0] or len(table.rows) != len(top) or not table.has_numbers(0))
-    if not table.rows or len(top) == has_side:
+    top, corner = table.rows[0], table.rows[0][0]
+    has_top = not is_number(corner) if corner else all(top[1:]) and all(table.column(0)[1:])
+    if not has_top:
+        return table.numbers(), None, None
+    table = table.with_header()
+    has_side = not corner or len(table.rows) != len(top) or not table.has_numbers(0)
+    columns = top[1:] if has_side else top
+    if not table.rows or not columns:
         raise InputError("the matrix has no numbers", remedy="Give it rows.", place=table.place())
-    columns = top[has_side:] if has_top else None
-    rows = table.cells(0) if has_side else columns
-    for side, names in (("column", columns), ("row", rows)):
-        for name, count in Counter(names or ()).items():
-            if count > 1 or not name:
-                raise InputError(
-                    f"two {side}s are called {quoted(name)}" if name else "a column has no name",
-                    remedy="Give each node a name of its own.",
-                    place=table.place(None if side == "column" else list(names or ()).index(name)),
-                )
-    return _filled(table, has_side).numbers(range(has_side, len(top))), rows, columns
+    _refuse_unclear_names("column", columns, lambda _: table.place())
+    if not has_side:
+        return table.numbers(), columns, columns
+    rows = table.cells(0)
+    _refuse_unclear_names("row", rows, table.place)
+    if is_summary_title(columns[-1]) and columns[-1] not in rows:
+        raise InputError(
+            f"the column {quoted(columns[-1])} would become a node",
+            remedy="Remove it or, if it is no summary, give it a row too.",
+            place=table.place(),
+        )
+    return _filled(table).numbers(range(1, len(top))), rows, columns
 
 
 def read_matrix_table(table: Table, choices: Choices) -> GraphFile:
@@ -54,6 +66,11 @@ def read_matrix_table(table: Table, choices: Choices) -> GraphFile:
     if rows is None or columns is None:
         return from_entries(table.path, numbers.shape, *_entries(numbers), choices)
     columns = _spelled_like(rows, columns)
+    if len(rows) == len(columns) and set(rows).isdisjoint(columns):
+        if only_counts(columns):
+            columns = rows
+        elif only_counts(rows):
+            rows = columns
     names = list(dict.fromkeys([*rows, *columns]))
     index = {name: place for place, name in enumerate(names)}
     row, column, weight = _entries(numbers)
@@ -67,19 +84,17 @@ def from_entries(
 ) -> GraphFile:
     """The graph of a square matrix's entries, whose nodes are called 0, 1, 2 …"""
     choices.allow_only("a matrix", "weight", "delay", "rows", "undirected")
-    for key in (key for key in ("weight", "delay") if isinstance(getattr(choices, key), str)):
-        raise InputError(f"a matrix has no columns to take the {key} from", key=key)
+    for key in ("weight", "delay"):
+        if isinstance(getattr(choices, key), str):
+            cause = f"a matrix has no columns to take the {key} from"
+            raise InputError(cause, remedy="Give a number, or remove it.", key=key)
     if len(shape) != 2 or shape[0] != shape[1]:
         raise InputError(
             f"the matrix is {' × '.join(map(str, shape)) or 'one number'}, not square",
             remedy="Name its rows and columns, or make it the weight of an entry under 'edges'.",
             place=str(path),
         )
-    ahead, back = np.lexsort((column, row)), np.lexsort((row, column))
-    is_symmetric = all(
-        map(np.array_equal, (row[ahead], weight[ahead]), (column[back], weight[back]))
-    )
-    is_symmetric = is_symmetric and np.array_equal(column[ahead], row[back])
+    is_symmetric = _is_symmetric(row, column, weight)
     is_half = bool(choices.undirected) and not is_symmetric
     if is_half and (row < column).any() and (row > column).any():
         cause = "an undirected matrix must be symmetric, or fill only one half"
@@ -118,17 +133,50 @@ def _entries(numbers: Floats) -> tuple[Any, Any, Floats]:
     return row, column, numbers[row, column]
 
 
-def _filled(table: Table, has_side: bool) -> Table:
-    """Where no 0 is written, an empty cell stands for it. Beside zeros, it is a missing value."""
-    cells = {cell for row in table.rows for cell in row[has_side:]}
+def _is_symmetric(row: Any, column: Any, weight: Floats) -> bool:
+    ahead, back = np.lexsort((column, row)), np.lexsort((row, column))
+    mirrors = ((row, column), (column, row), (weight, weight))
+    return all(np.array_equal(one[ahead], other[back]) for one, other in mirrors)
+
+
+def _refuse_unclear_names(side: str, names: Sequence[str], place: Callable[[int], str]) -> None:
+    for name, count in Counter(names).items():
+        if count > 1 or not name:
+            raise InputError(
+                f"two {side}s are called {quoted(name)}" if name else f"a {side} has no name",
+                remedy="Give each node a name of its own.",
+                place=place(names.index(name)),
+            )
+
+
+def _filled(table: Table) -> Table:
+    """Where no 0 is written, an empty cell stands for it. Beside zeros, it is a missing value.
+
+    Only names on both sides make this safe, since a row or margin without any cell is dropped.
+    """
+    cells = {cell for row in table.rows for cell in row[1:]}
     if "" not in cells or any(cell and not cell.strip("0.,-") for cell in cells):
         return table
     return replace(table, rows=[tuple(cell or "0" for cell in row) for row in table.rows])
 
 
+def only_counts(names: Sequence[str]) -> bool:
+    """Whether these are what pandas and R write for a side without names."""
+    starts = (("", 0), ("", 1), ("V", 1), ("X", 1))
+    return len(names) > 1 and any(
+        all(name == f"{prefix}{count}" for count, name in enumerate(names, first))
+        for prefix, first in starts
+    )
+
+
 def _spelled_like(rows: Sequence[str], columns: Sequence[str]) -> list[str]:
-    """A column that no row is called like is the row that differs only in letter case."""
+    """A column that no row is called like is the row that differs only in its spelling."""
     known, only_rows = set(rows), set(rows) - set(columns)
-    spellings = Counter(name.casefold() for name in only_rows.union(set(columns) - known))
-    meant = {name.casefold(): name for name in only_rows if spellings[name.casefold()] == 2}
-    return [name if name in known else meant.get(name.casefold(), name) for name in columns]
+    spellings = Counter(map(_loosely, known.symmetric_difference(columns)))
+    meant = {_loosely(name): name for name in only_rows if spellings[_loosely(name)] == 2}
+    return [name if name in known else meant.get(_loosely(name), name) for name in columns]
+
+
+def _loosely(name: str) -> str:
+    """Without letter case, and as R respells a column: 5-HT becomes X5.HT."""
+    return "x" * name[0].isdigit() + re.sub(r"\W", ".", name.casefold())

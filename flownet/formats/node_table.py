@@ -45,7 +45,7 @@ def node_rows(
         If a name is repeated, a cell is wrong, or a column is nearly named like a parameter.
     """
     takes_words = {k: words for k, words in _parameters().items() if not choices.ignores(k)}
-    if {"r", "g", "b"} <= set(table.header):  # Gephi's colour
+    if not is_exact and {"r", "g", "b"} <= set(table.header):  # Gephi's colour
         takes_words.pop("b", None)
     wanted = [key for key in takes_words if not is_exact or key in table.header]
     columns = {key: at for key in wanted if (at := table.find(key)) is not None}

@@ -18,6 +18,8 @@ def read_patterns(table: Table, names: Sequence[str]) -> Floats:
     if table.is_headed_by_any(names):
         table = table.with_header()
         return table.numbers([table.require(name) for name in names])
+    if not first[0] and len(first) == len(names) + 1:  # pandas and R number the rows
+        return table.with_header().numbers(range(1, len(first)))
     if len(first) > 2 and first == tuple(map(str, range(len(first)))):
         raise InputError(
             "this row may be a pattern, or may number the columns",

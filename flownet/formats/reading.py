@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import replace
 from itertools import chain
 from pathlib import Path
@@ -10,7 +11,8 @@ from flownet.errors import InputError, quoted
 from flownet.formats import arrays, edge_list, matrices, node_link
 from flownet.formats.gml import read_gml
 from flownet.formats.graph_file import Choices, GraphFile
-from flownet.tables import read_table, suffix_of
+from flownet.tables import Table, is_number, read_table, suffix_of
+from flownet.tables.body import Titles
 
 _NAMING_MODELS = (".bnet", ".graphml", ".gexf", ".gml", ".cyjs")
 _UNREAD = (
@@ -64,12 +66,14 @@ def read_graph_file(path: Path, choices: Choices) -> GraphFile:
 def _read_table(path: Path, choices: Choices) -> GraphFile:
     named = (choices.source, choices.target, choices.weight, choices.delay, "weight", "delay")
     titles = [*chain(*edge_list.ENDS), *(name for name in named if isinstance(name, str))]
-    table = read_table(path, () if choices.columns or choices.rows else titles, choices.decimal)
-    if choices.columns and len(choices.columns) != len(table.rows[0]):
-        cause = f"{path.name} has {len(table.rows[0])} columns, not {len(choices.columns)}"
-        raise InputError(cause, remedy="Name each of them.", key="columns")
+    if choices.columns:
+        table = read_table(path, (), choices.decimal, is_bare=True)
+        _refuse_unfit_columns(table, choices.columns, titles)
+    else:
+        table = read_table(path, () if choices.rows else titles, choices.decimal)
     headed = replace(table, header=choices.columns or table.rows[0], header_line=table.lines[0])
-    if not choices.rows and (ends := edge_list.end_columns(headed, choices)):
+    ends = edge_list.end_columns(headed, choices)
+    if ends and (choices.columns or not matrices.has_same_names_on_both_sides(table)):
         choices.allow_only(
             "an edge list",
             "weight",
@@ -93,3 +97,18 @@ def _read_table(path: Path, choices: Choices) -> GraphFile:
         "'columns: [source, target, weight]'. For a matrix, give 'rows:'.",
         place=headed.place(),
     )
+
+
+def _refuse_unfit_columns(table: Table, columns: Sequence[str], titles: Sequence[str]) -> None:
+    first, name = table.rows[0], table.path.name
+    if len(columns) != len(first):
+        cause = f"the first row of {name} has {len(first)} cells, not {len(columns)}"
+        raise InputError(cause, remedy="Name each column.", place=table.place(0))
+    is_above_numbers = not any(map(is_number, first)) and len(table.rows) > 1
+    is_above_numbers &= all(is_number(cell) for row in table.rows[1:] for cell in row)
+    if is_above_numbers or Titles([*titles, *columns]).count_in(first) == len(first):
+        raise InputError(
+            "this row is a header, and 'columns' is for a table without one",
+            remedy="Remove 'columns', and choose with 'source:', 'target:' and 'weight:'.",
+            place=table.place(0),
+        )

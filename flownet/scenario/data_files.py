@@ -22,14 +22,14 @@ def read_series(path: Path, columns: Sequence[str], mark: str | None) -> Floats:
 
 
 def read_matrix(path: Path, mark: str | None) -> Floats:
-    """An array, or a table of numbers alone."""
+    """An array, or a table whose rows and columns are at most numbered."""
     if suffix_of(path) in arrays.SUFFIXES:
         return arrays.read_matrix_array(path)  # type: ignore[no-any-return]
     table = read_table(path, mark=mark)
-    numbers, _, columns = matrices.labelled(table)
-    if columns:
+    numbers, rows, columns = matrices.labelled(table)
+    if labels := next((s for s in (columns, rows) if s and not matrices.only_counts(s)), None):
         raise InputError(
-            f"this matrix has labels, such as {quoted(columns[0])}",
+            f"this matrix has labels, such as {quoted(labels[0])}",
             remedy="Give it as 'graph'. Or remove them, and order it like 'from' and 'to'.",
             place=table.place(0),
         )

@@ -13,11 +13,13 @@ from flownet.tables.numbers import is_number
 
 MOST_TITLE_ROWS = 50
 
+Cells = list[tuple[str, ...]]
+
 
 class Rows(NamedTuple):
     """The rows that are not empty, and the line on which each begins."""
 
-    cells: list[tuple[str, ...]]
+    cells: Cells
     lines: list[int]
 
 
@@ -41,20 +43,23 @@ def same_everywhere(text: str) -> str:
     return text.replace("\N{ZERO WIDTH SPACE}", "").replace("\N{ZERO WIDTH NO-BREAK SPACE}", "")
 
 
-def body(rows: Rows, titles: Titles, path: Path) -> Rows:
-    """The header, if there is one, and the rows below it."""
-    if not rows.cells:
-        raise InputError("the table is empty", remedy="Give it rows.", place=str(path))
-    start = _start(rows.cells[: 2 * MOST_TITLE_ROWS], titles)
+def body(rows: Rows, titles: Titles, path: Path, *, is_bare: bool) -> Rows:
+    """The header, if there is one, and the rows below it. A bare table is known to have none."""
+    start = _first_of_bare(rows.cells) if is_bare else _first(rows.cells, titles)
     cells, lines = rows.cells[start:], rows.lines[start:]
-    if titles.count_in(cells[0]):
-        cells[0] = _without_comment_sign(cells[0], len(cells[-1]))
-    width = len(cells[0])
-    if set(map(len, cells)) != {width}:
-        width = _filled_width(cells[0]) or width
-        cells = [row[:width] if not any(row[width:]) else row for row in cells]
-    for row, line in zip(cells, lines, strict=True) if set(map(len, cells)) != {width} else ():
-        if len(row) != width:
+    if not cells:
+        raise InputError("the table is empty", remedy="Give it rows.", place=str(path))
+    cells[0] = _without_comment_sign(cells[0], len(cells[-1]))
+    return Rows(_without_margins(_of_one_width(cells, lines, path)), lines)
+
+
+def _of_one_width(cells: Cells, lines: list[int], path: Path) -> Cells:
+    """Rows may differ only by empty cells at their ends."""
+    if len(set(map(len, cells))) == 1:
+        return cells
+    width = _filled_width(cells[0])
+    for row, line in zip(cells, lines, strict=True):
+        if len(row) < width or any(row[width:]):
             raise InputError(
                 f"this row has {len(row)} cell{'s' * (len(row) != 1)}, "
                 f"but line {lines[0]} has {width}",
@@ -62,30 +67,46 @@ def body(rows: Rows, titles: Titles, path: Path) -> Rows:
                 "holds the separator.",
                 place=f"{path}:{line}",
             )
+    return [row[:width] for row in cells]
+
+
+def _without_margins(cells: Cells) -> Cells:
+    width = len(cells[0])
     filled = [at for at in range(width) if any(row[at] for row in cells)]
-    if len(filled) < width:
-        cells = [row[filled[0] : filled[-1] + 1] for row in cells]
-    return Rows(cells, lines)
+    if not filled or (filled[0], filled[-1]) == (0, width - 1):
+        return cells
+    return [row[filled[0] : filled[-1] + 1] for row in cells]
 
 
-def _start(rows: Sequence[tuple[str, ...]], titles: Titles) -> int:
-    """The row with most of the titles or, if none has any, the first that is no title itself."""
-    usual = Counter(map(_filled_width, reversed(rows))).most_common(1)[0][0]
+def _first(rows: Cells, titles: Titles) -> int:
+    """The row with most of the titles or, if none has any, the first that is no caption."""
+    if not rows:
+        return 0
+    width = Counter(map(_filled_width, reversed(rows[: 2 * MOST_TITLE_ROWS]))).most_common(1)[0][0]
     heads = rows[:MOST_TITLE_ROWS]
-    merits = [(titles.count_in(row), _filled_width(row) >= usual) for row in heads]
-    best = max(merits)
-    # Further down, a title may be a name in the data, as in a matrix's first column.
-    if best[0] and not any(map(_holds_data, heads[: merits.index(best)], [usual] * len(heads))):
-        return merits.index(best)
-    return next((at for at, row in enumerate(heads) if not _is_title(row, usual)), 0)
+    merits = [(titles.count_in(row), _filled_width(row) >= width) for row in heads]
+    best = merits.index(max(merits))
+    # Below data, a title is a name in the data, as in a matrix's first column.
+    if titles.count_in(heads[best]) and not any(_holds_data(row, width) for row in heads[:best]):
+        return best
+    return next((at for at, row in enumerate(heads) if not _is_caption(row, width)), 0)
 
 
-def _is_title(row: Sequence[str], width: int) -> bool:
+def _first_of_bare(rows: Cells) -> int:
+    """Without a header to go by, a short row may be data that lacks a cell."""
+    for at, row in enumerate(rows):
+        is_comment = row[0].partition(" ")[0] in ("#", "%")  # whereas #tag may be a name
+        if not is_comment and (sum(map(bool, row)) > 1 or is_number("".join(row))):
+            return at
+    return len(rows)
+
+
+def _is_caption(row: Sequence[str], width: int) -> bool:
+    """A comment, a title, or a pair like "Date; 2020", that is not as wide as the table."""
     filled = list(filter(None, row))
-    if all(map(is_number, filled)):
-        return False
-    is_comment = filled[0].startswith("#") and _filled_width(row) != width
-    return is_comment or (len(filled) <= 2 and _filled_width(row) < width)
+    if filled[0].startswith("#"):
+        return _filled_width(row) != width
+    return len(filled) <= 2 and _filled_width(row) < width and not is_number(filled[0])
 
 
 def _holds_data(row: Sequence[str], width: int) -> bool:
@@ -102,5 +123,5 @@ def _uncommented(cell: str) -> str:
 
 def _without_comment_sign(header: tuple[str, ...], width: int) -> tuple[str, ...]:
     """NumPy writes "# " before a header."""
-    is_apart = header[0] == "#" and len(header) > width
+    is_apart = header[0] == "#" and len(header) == width + 1
     return header[1:] if is_apart else (header[0].removeprefix("# "), *header[1:])

@@ -13,7 +13,9 @@ from flownet.tables.table import Table
 SUFFIXES = (".csv", ".tsv", ".tab", ".txt", *workbooks.SUFFIXES)
 
 
-def read_table(path: Path, titles: Iterable[str] = (), mark: str | None = None) -> Table:
+def read_table(
+    path: Path, titles: Iterable[str] = (), mark: str | None = None, *, is_bare: bool = False
+) -> Table:
     """Read delimited text or a workbook, whose sheet may be named as in ``book.xlsx#edges``.
 
     Cells stay text, without their padding. Empty rows and a title above the table are passed over.
@@ -24,6 +26,8 @@ def read_table(path: Path, titles: Iterable[str] = (), mark: str | None = None) 
         Names of columns that the caller will look for, which help to find the header.
     mark
         The decimal mark, ``"point"`` or ``"comma"``. Default: the one that the numbers show.
+    is_bare
+        The table has no header, so only comments and lone cells can stand above it.
 
     Raises
     ------
@@ -32,12 +36,14 @@ def read_table(path: Path, titles: Iterable[str] = (), mark: str | None = None) 
     """
     wanted, (file, sheet) = Titles(titles), _file_and_sheet(path)
     if file.suffix.lower() in workbooks.SUFFIXES:
-        rows = workbooks.read_workbook(file, sheet, wanted, mark)
+        rows, separator = workbooks.read_workbook(file, sheet, wanted, mark), ""
         has_commas = any("," in cell for row in rows.cells for cell in row)
     else:
-        rows, has_commas = read_delimited(path, wanted)
-    mark = mark or (None if has_commas else "point")
-    return Table(path, *body(rows, wanted, path), mark=mark)
+        rows, separator, has_commas = read_delimited(path, wanted)
+    has_semicolons = separator == ";"
+    mark = mark or (None if has_commas or has_semicolons else "point")
+    cells, lines = body(rows, wanted, path, is_bare=is_bare)
+    return Table(path, cells, lines, mark=mark, has_semicolons=has_semicolons)
 
 
 def suffix_of(path: Path) -> str:

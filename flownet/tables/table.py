@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from operator import itemgetter
@@ -20,6 +20,11 @@ _PLAIN_CHARACTERS = str.maketrans("", "", "0123456789.eE+-")
 _SUMMARIES = {"total", "totals", "grand total", "sum", "summe", "gesamt", "mean", "average"}
 
 
+def is_summary_title(text: str) -> bool:
+    """Whether a spreadsheet's row or column of totals would be called so."""
+    return text.casefold().rstrip(":") in _SUMMARIES
+
+
 @dataclass(frozen=True)
 class Table:
     """Rows of text, all of one width, that remember their lines in the file.
@@ -32,6 +37,8 @@ class Table:
         The decimal mark, ``"point"`` or ``"comma"``, if it is known without looking.
     counted
         What ``lines`` counts, where the file has no lines to speak of.
+    has_semicolons
+        Spreadsheets separate cells so where a comma is the decimal mark, and 1.000 a thousand.
     """
 
     path: Path
@@ -41,6 +48,7 @@ class Table:
     header_line: int = 1
     mark: str | None = None
     counted: str = ""
+    has_semicolons: bool = False
 
     def with_header(self) -> Table:
         """This table with its first row as the names of its columns."""
@@ -152,11 +160,12 @@ class Table:
 
     def refuse_gaps(self) -> None:
         """In a lone column an empty line may be a missing value, which would shift a series."""
-        for gap in np.flatnonzero(np.diff(self.lines) > 1)[: int(len(self.header) == 1)]:
+        lines = [self.header_line, *self.lines]
+        if len(self.header) == 1 and (gaps := np.flatnonzero(np.diff(lines) > 1)).size:
             raise InputError(
                 "this line of the series is empty",
                 remedy="Give it a value, or remove it.",
-                place=f"{self.path}:{self.lines[gap] + 1}",
+                place=f"{self.path}:{lines[gaps[0]] + 1}",
             )
 
     def _plain_numbers(self, cells: list[str]) -> NDArray[np.float64] | float:
@@ -171,12 +180,17 @@ class Table:
 
     @cached_property
     def _evident_mark(self) -> str:
-        """A comma if some cell can only be read so, and no cell can only be read with a point."""
-        marked = (cell for row in self.rows for cell in row if "," in cell)
-        if not any(readings(cell).keys() == {"comma"} for cell in marked):
-            return "point"
-        dotted = (cell for row in self.rows for cell in row if "." in cell)
-        return "point" if any(readings(cell).keys() == {"point"} for cell in dotted) else "comma"
+        """A comma if the numbers or else the semicolons say so, and no number says otherwise."""
+        may_be_comma = self._proves("comma") or (self.has_semicolons and not any(self._with(",")))
+        return "comma" if may_be_comma and not self._proves("point") else "point"
+
+    def _proves(self, mark: str) -> bool:
+        """Whether some number can only be read with this mark."""
+        sign = "," if mark == "comma" else "."
+        return any(found.keys() == {mark} for found in self._with(sign))
+
+    def _with(self, sign: str) -> Iterator[dict[str, float]]:
+        return (readings(cell) for row in self.rows for cell in row if sign in cell)
 
     @cached_property
     def _shows_grouping(self) -> bool:
@@ -193,22 +207,22 @@ class Table:
     def _refuse_summary(self) -> None:
         """A node may be called "sum", so a last row counts as one only if its numbers add up."""
         last = self.rows[-1] if len(self.rows) > 2 else ()
-        if next(filter(None, last), "").casefold().rstrip(":") not in _SUMMARIES:
-            return
-        for column in (at for at, cell in enumerate(last) if is_number(cell)):
-            with contextlib.suppress(InputError):
-                *above, own = self.numbers([column])[:, 0].tolist()
-                if set(above) == {own}:
-                    continue
-                if any(math.isclose(own, sum(above) / n, rel_tol=1e-4) for n in (1, len(above))):
-                    break
-        else:
-            return
-        raise InputError(
-            "this row sums up those above it",
-            remedy="Remove it or, if it is no summary, move it up.",
-            place=self.place(-1),
-        )
+        if is_summary_title(next(filter(None, last), "")) and any(
+            self._ends_in_summary(at) for at, cell in enumerate(last) if is_number(cell)
+        ):
+            raise InputError(
+                "this row sums up those above it",
+                remedy="Remove it or, if it is no summary, move it up.",
+                place=self.place(-1),
+            )
+
+    def _ends_in_summary(self, column: int) -> bool:
+        try:
+            *above, last = self.numbers([column])[:, 0].tolist()
+        except InputError:
+            return False
+        summaries = (sum(above), sum(above) / len(above))
+        return set(above) != {last} and any(math.isclose(last, x, rel_tol=1e-4) for x in summaries)
 
     def _title(self, column: int) -> str:
         return f"column {quoted(self.header[column]) if self.header else column + 1}"

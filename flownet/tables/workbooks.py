@@ -22,19 +22,13 @@ def read_workbook(path: Path, sheet: str, titles: Titles, mark: str | None) -> R
         book = calamine.load_workbook(read_archive(path, memory_per_byte=5))
         opened = partial(book.get_sheet_by_name, load_merged_cells=False)
         names = [s.name for s in book.sheets_metadata if s.typ == calamine.SheetTypeEnum.WorkSheet]
-        chosen = [name for name in names if name.casefold() == sheet.casefold() or not sheet]
-        if not chosen:
+        meant = [name for name in names if name.casefold() == sheet.casefold() or not sheet]
+        if not meant:
             cause = f"there is no sheet {quoted(sheet)}"
             raise InputError(cause, remedy=did_you_mean(sheet, names), place=str(path))
-        tops = {
-            name: _rows(opened(name), path, MOST_TITLE_ROWS, mark) for name in chosen[1:] and chosen
-        }
-        merits = {
-            name: max(map(titles.count_in, top.cells)) for name, top in tops.items() if top.cells
-        }
-        meant = [name for name, merit in merits.items() if merit == max(merits.values())] or chosen[
-            :1
-        ]
+        if len(meant) > 1:
+            tops = {name: _rows(opened(name), path, MOST_TITLE_ROWS, mark) for name in meant}
+            meant = _with_most_titles(tops, titles) or meant[:1]
         if len(meant) > 1:
             raise InputError(
                 f"the table may be on any of the sheets {quoted(meant)}",
@@ -47,6 +41,11 @@ def read_workbook(path: Path, sheet: str, titles: Titles, mark: str | None) -> R
         raise InputError(
             f"this workbook cannot be read: {error}", remedy=remedy, place=str(path)
         ) from None
+
+
+def _with_most_titles(tops: dict[str, Rows], titles: Titles) -> list[str]:
+    merits = {name: max(map(titles.count_in, top.cells)) for name, top in tops.items() if top.cells}
+    return [name for name, merit in merits.items() if merit == max(merits.values())]
 
 
 def _rows(sheet: Any, path: Path, most: int | None, mark: str | None) -> Rows:
