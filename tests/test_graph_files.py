@@ -405,3 +405,8 @@ def test_public_boolean_models(reference, name, nodes, periods):
     found = analysis.attractors(network)
     assert (network.size, found.complete) == (nodes, True)
     assert Counter(attractor.period for attractor in found.attractors) == periods
+
+
+def test_a_numbered_node_is_one_with_and_without_a_point(read):
+    assert read("t.csv", "from,to\n1.0,2\n2.0,03\n").names == ("1", "2", "03")
+    assert read("t.csv", "from,to\na.0,a\n").names == ("a.0", "a")

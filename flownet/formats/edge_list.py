@@ -58,6 +58,9 @@ def read_edge_list(table: Table, ends: tuple[int, int], choices: Choices) -> Gra
         raise InputError("the edge list has no edges", remedy=remedy, place=table.place())
     mentions = list(chain.from_iterable(zip(*map(table.cells, ends), strict=True)))
     names = list(dict.fromkeys(mentions))
+    if len(whole := _as_whole_numbers(names)) > len(set(whole.values())):
+        mentions = list(map(whole.__getitem__, mentions))
+        names = list(dict.fromkeys(mentions))
     index = dict(zip(names, range(len(names)), strict=True))
     pairs = np.fromiter(map(index.__getitem__, mentions), np.int32, len(mentions)).reshape(-1, 2)
 
@@ -69,6 +72,14 @@ def read_edge_list(table: Table, ends: tuple[int, int], choices: Choices) -> Gra
                 is_undirected |= [word in both_ways for word in words]
                 used.add(column)
     return edges_of(table, used, names, pairs, is_undirected, choices)
+
+
+def _as_whole_numbers(names: list[str]) -> dict[str, str]:
+    """Numbered nodes without the ".0" that a data frame may give those of one column."""
+    whole = (name.removesuffix(".0") for name in names)
+    return (
+        {name: name.removesuffix(".0") for name in names} if all(map(str.isdecimal, whole)) else {}
+    )
 
 
 def edges_of(
