@@ -32,6 +32,7 @@ from benchmarks.suites import (
     page,
     scale,
     startup,
+    sweeps,
     traces,
     width,
 )
@@ -48,6 +49,7 @@ SUITES = {
     "analysis": analysis,
     "learning": learning,
     "files": files,
+    "sweeps": sweeps,
 }
 
 

@@ -1,7 +1,7 @@
 """Simulate networks of neurons tick by tick, on networkx and SimPy."""
 
 import importlib
-from types import ModuleType
+from typing import TYPE_CHECKING, Any
 
 from flownet.api import load, open_trace, read_graph, resume, run, save
 from flownet.errors import FlownetError, InputError, RunError
@@ -11,6 +11,10 @@ from flownet.scenario import ExpectationError, Scenario
 from flownet.simulation import Neuron, Record, Simulation, Snapshot, Trace
 from flownet.simulation.difference import Difference, diff
 from flownet.simulation.why import Explanation
+
+if TYPE_CHECKING:
+    from flownet.sweeps.sweep import sweep
+    from flownet.view.figures.sweeps import plot_sweep
 
 __all__ = [
     "Difference",
@@ -31,15 +35,21 @@ __all__ = [
     "neuron_model",
     "neuron_process",
     "open_trace",
+    "plot_sweep",
     "read_graph",
     "resume",
     "run",
     "save",
+    "sweep",
 ]
 
+_FUNCTIONS = {"sweep": "flownet.sweeps.sweep", "plot_sweep": "flownet.view.figures.sweeps"}
 
-def __getattr__(name: str) -> ModuleType:
+
+def __getattr__(name: str) -> Any:
     """Import the toolboxes when they are first used, so that a plain run starts quickly."""
     if name in ("analysis", "learning", "logic"):
         return importlib.import_module(f"flownet.{name}")
+    if name in _FUNCTIONS:
+        return getattr(importlib.import_module(_FUNCTIONS[name]), name)
     raise AttributeError(f"module 'flownet' has no attribute {name!r}")

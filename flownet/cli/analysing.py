@@ -21,6 +21,8 @@ from flownet.view.description import heading
 from flownet.view.text import printable
 
 if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
     from flownet.analysis.conditions import Progress
     from flownet.analysis.results import Result
 
@@ -71,13 +73,15 @@ class Report:
             parts = shown() if shown else summary(result)
             footer: list[RenderableType] = [] if seed is None else ["", Text(f"seed {seed}", "dim")]
             console.show(*heading(title, ""), *parts, *footer)
-        if self.plot is not None:
-            self._draw(result, self.plot, title, plot_options)
+        self.draw(lambda ax: result.plot(ax, **plot_options), title)
 
-    def _draw(self, result: Result, path: Path, title: str, options: dict[str, Any]) -> None:
+    def draw(self, drawing: Callable[[Axes], Axes], title: str) -> None:
+        """Write a figure, if one was asked for."""
+        if (path := self.plot) is None:
+            return
         from flownet.view.figures import canvas
 
-        ax = result.plot(canvas.new_axes(), **options)
+        ax = drawing(canvas.new_axes())
         if title:
             is_alone = len(ax.figure.axes) == 1 and not ax.get_title()
             (ax.set_title if is_alone else ax.figure.suptitle)(
@@ -106,7 +110,7 @@ def require_writable(path: Path, *, force: bool) -> None:
 
 
 @contextmanager
-def progress(what: str) -> Iterator[Progress]:
+def progress(what: str, interrupted: str = "") -> Iterator[Progress]:
     """A function of the share that is done, which moves a bar. Ctrl-C ends the work in one line."""
     from rich.progress import BarColumn, SpinnerColumn, TaskProgressColumn, TimeElapsedColumn
     from rich.progress import Progress as Bar
@@ -125,7 +129,7 @@ def progress(what: str) -> Iterator[Progress]:
         with redirect_stdout(sys.stderr), bar if terminal.is_terminal else nullcontext():
             yield show
     except KeyboardInterrupt:
-        console.say("Interrupted, so there is no result.", "yellow")
+        console.say(interrupted or "Interrupted, so there is no result.", "yellow")
         raise
 
 

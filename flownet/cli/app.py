@@ -22,6 +22,7 @@ from flownet.cli import (
     run,
     show,
     storing,
+    sweep,
     train,
 )
 from flownet.cli.console import BAD_INPUT, CLOSED_PIPE, FAILED
@@ -77,6 +78,7 @@ for _command in (
     linear.linear,
     logic.logic,
     train.train,
+    sweep.sweep,
     describe.check,
     describe.examples,
     describe.schema,

@@ -53,7 +53,7 @@ def load_scenario(
     steps: bool = False,
 ) -> Scenario:
     """The scenario as the options change it, and trained if it says so."""
-    values, held = _assignments("--set", params), _assignments("--clamp", clamps)
+    values, held = assignments("--set", params), assignments("--clamp", clamps)
     load_plugins(plugins)
     scenario = load(file, seed=seed, params=values, clamp=held, train=False)
     if scenario.lesson is None:
@@ -75,7 +75,8 @@ def ticks_to_run(scenario: Scenario, asked: int | None, file: str) -> int:
     return ticks
 
 
-def _assignments(option: str, written: list[str] | None) -> dict[str, str]:
+def assignments(option: str, written: list[str] | None) -> dict[str, str]:
+    """The names and values of an option that is given as NAME=VALUE."""
     values = {}
     for assignment in written or ():
         name, _, value = assignment.rpartition("=")  # a node's name may hold an equals sign

@@ -5,12 +5,14 @@ import sys
 import traceback
 from contextlib import redirect_stdout
 from pathlib import Path
+from types import ModuleType
 
 from flownet.errors import FlownetError, InputError
 
 
-def load_plugins(paths: list[Path] | None) -> None:
+def load_plugins(paths: list[Path] | None) -> list[ModuleType]:
     """Run each file as a module. The models that it defines register themselves."""
+    modules = []
     for path in paths or ():
         name, location = f"flownet_plugin_{path.stem}", path.resolve()
         spec = importlib.util.spec_from_file_location(name, location)
@@ -28,6 +30,8 @@ def load_plugins(paths: list[Path] | None) -> None:
                 spec.loader.exec_module(module)
         except (Exception, SystemExit) as error:
             raise _failure(path, str(location), error) from error
+        modules.append(module)
+    return modules
 
 
 def _failure(path: Path, filename: str, error: BaseException) -> InputError:

@@ -101,7 +101,7 @@ def neuron_model(
             place=source_place(function),
         )
     declared = None if levels is None else tuple(NUMBER.numbers("levels", levels).ravel().tolist())
-    return _register(
+    return register(
         define(
             function,
             name=name,
@@ -143,10 +143,11 @@ def neuron_process(
             f"{quoted(getattr(function, '__name__', function))} is not a generator",
             remedy="Let it yield SimPy events, or decorate it with @flownet.neuron_model.",
         )
-    return _register(define(function, name=name, is_process=True))
+    return register(define(function, name=name, is_process=True))
 
 
-def _register(model: Model) -> Model:
+def register(model: Model) -> Model:
+    """Let scenarios and graphs refer to a user's model by its name."""
     if model.name in BUILT_IN or model.name == "input":
         raise InputError(
             f"{quoted(model.name)} is the name of a built-in model",

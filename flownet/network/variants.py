@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -91,6 +91,40 @@ def with_parameter(network: Network, name: str, values: Floats) -> Network:
         for p in network.populations
     ]
     return replace(network, populations=tuple(populations))
+
+
+def side_by_side(networks: Sequence[Network], seeds: Sequence[int], trials: int) -> Network:
+    """Networks with one schedule as one, whose nodes are 0, 1, 2 …
+
+    Each runs as it would alone with its seed, provided that it draws nothing after its start.
+    """
+    starts = np.cumsum([0, *(network.size for network in networks)])
+    offsets, names = starts[:-1].tolist(), Names()
+    names.extend(range(starts[-1]))
+    parts: dict[Model, list[tuple[Indices, Mapping[str, Column]]]] = {}
+    for offset, network in zip(offsets, networks, strict=True):
+        for population in network.populations:
+            parts.setdefault(population.model, []).append(
+                (offset + population.nodes, population.columns)
+            )
+    initials = [
+        network.initial.outputs(seed, trials, network.fingerprints)
+        for network, seed in zip(networks, seeds, strict=True)
+    ]
+    joined = replace(
+        networks[0],
+        _names=names,
+        populations=tuple(merged(model, own) for model, own in parts.items()),
+        initial=Initial(np.concatenate(initials, axis=1), ()),
+        is_input=np.concatenate([network.is_input for network in networks]),
+        node_attributes={},
+    )
+    source, target, weight, delay = (
+        np.concatenate([getattr(network.edges, column) for network in networks])
+        for column in ("source", "target", "weight", "delay")
+    )
+    shift = np.repeat(offsets, [len(network.edges) for network in networks])
+    return with_edges(joined, source + shift, target + shift, weight, delay)
 
 
 def _members(population: Population, is_kept: NDArray[np.bool_]) -> Population | None:

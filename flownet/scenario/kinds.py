@@ -30,7 +30,7 @@ class Context:
     """What a value may refer to: the params, and files nearby with their decimal mark."""
 
     arithmetic: Arithmetic
-    folder: Path
+    locate: Callable[[str], Path]
     mark: str | None = None
 
 
@@ -144,7 +144,7 @@ def _prose(node: Node, key: str, context: Context) -> str:
 
 def file(node: Node, key: str, context: Context) -> Path:
     """A path, relative to the scenario."""
-    return context.folder / word(node, key)
+    return context.locate(str(word(node, key)))
 
 
 def reading(read: Callable[[Any, str, Context], Any], **options: Any) -> PlainValidator:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import numbers
 from collections.abc import Callable, Mapping
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
 from typing import Any, cast
@@ -33,6 +33,25 @@ from flownet.store.record import Record, Selection
 _GRAPH_TICKS = 20
 
 
+@dataclass(frozen=True)
+class Recipe:
+    """A scenario as it was read, with its overrides.
+
+    ``ticks`` stands in where it gives none, and ``locate`` finds files that are not beside it.
+    """
+
+    path: Path = field(compare=False)
+    root: Entries
+    params: Mapping[str, Any]
+    clamp: Mapping[Any, Any]
+    ticks: int | None = None
+    locate: Callable[[str], Path] | None = field(default=None, compare=False)
+
+    def build(self, seed: int | None) -> Scenario:
+        """The scenario, not yet trained."""
+        return _build(self, seed)
+
+
 def load_scenario(
     path: Path, seed: int | None, params: Mapping[str, Any], clamp: Mapping[Any, Any]
 ) -> Scenario:
@@ -45,7 +64,7 @@ def load_scenario(
     root = read_document(path)
     if not isinstance(root, Entries):
         raise kinds.wrong_shape(root, "a scenario", "keys such as 'neurons' and 'edges'")
-    return _build(path, root, dict(params), dict(clamp), seed)
+    return Recipe(path, root, dict(params), dict(clamp)).build(seed)
 
 
 def load_graph(
@@ -58,14 +77,12 @@ def load_graph(
 ) -> Scenario:
     """The scenario that has only a graph file, with further keys for it and beside it."""
     root = cast(Entries, as_node({**keys, "graph": {"file": path.name, **graph_keys}}, str(path)))
-    scenario = _build(path, root, dict(params), dict(clamp), seed)
-    return replace(scenario, ticks=_GRAPH_TICKS) if scenario.ticks is None else scenario
+    return Recipe(path, root, dict(params), dict(clamp), _GRAPH_TICKS).build(seed)
 
 
-def _build(
-    path: Path, root: Entries, params: Mapping[str, Any], clamp: Mapping[Any, Any], seed: int | None
-) -> Scenario:
-    context = Context(Arithmetic(), path.parent)
+def _build(recipe: Recipe, seed: int | None) -> Scenario:
+    path, root, params, clamp = recipe.path, recipe.root, recipe.params, recipe.clamp
+    context = Context(Arithmetic(), recipe.locate or path.parent.joinpath)
     values = _define_params(root, params, context)
     as_written = seed is None and not params and not clamp
     # What is skipped need not make sense under the overrides.
@@ -90,7 +107,7 @@ def _build(
         title=file.title,
         description=file.description,
         network=network,
-        ticks=file.ticks,
+        ticks=recipe.ticks if file.ticks is None else file.ticks,
         trials=file.trials if "trials" in root else network.initial.trials or 1,
         params=values,
         as_written=as_written,
@@ -98,10 +115,10 @@ def _build(
         record=_record(file.record, network),
         events=read_events(file.events, network, context),
         expectations=read_expectations(file, network, context),
-        reseeded=partial(_build, path, root, params, clamp),
+        has_seed=file.seed is not None,
+        recipe=recipe,
         lesson=_lesson(file, context),
         graph_facts=graph.file.described if graph else dict,
-        written=root,
     )
 
 
@@ -110,6 +127,8 @@ def _lesson(file: ScenarioFile, context: Context) -> Callable[..., Any] | None:
         return None
     from flownet.scenario.training import train_as_written
 
+    if isinstance(file.train.data, Text):
+        kinds.file(file.train.data, "data", context)  # so that all files are known before training
     return partial(train_as_written, file.train, context)
 
 

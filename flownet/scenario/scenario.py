@@ -19,6 +19,7 @@ from flownet.simulation.agenda import Agenda
 if TYPE_CHECKING:
     from flownet.learning import Trained, Training
     from flownet.scenario.document import Entries
+    from flownet.scenario.loading import Recipe
     from flownet.simulation.interventions import Intervention
 
 
@@ -40,14 +41,14 @@ class Scenario:
         The choices of nodes of which the file expects something.
     expectations
         What it expects of them; none unless ``as_written``.
-    reseeded
-        Builds the scenario again from another seed.
+    has_seed
+        Whether the file gives a seed.
+    recipe
+        Builds the scenario again.
     lesson
         Trains a network as the file says, if that is still to be done.
     graph_facts
         Says how its graph file was read.
-    written
-        The file's keys, which know their lines.
     """
 
     path: Path
@@ -62,10 +63,15 @@ class Scenario:
     record: Record = field(repr=False)
     events: Sequence[tuple[int, Intervention]] = field(repr=False)
     expectations: Sequence[Expectation] = field(repr=False)
-    reseeded: Callable[[int], Scenario] = field(repr=False)
+    has_seed: bool = field(repr=False)
+    recipe: Recipe = field(repr=False)
     lesson: Callable[..., Trained] | None = field(repr=False)
     graph_facts: Callable[[], Mapping[str, str]] = field(repr=False)
-    written: Entries = field(repr=False)
+
+    @property
+    def written(self) -> Entries:
+        """The file's keys, which know their lines."""
+        return self.recipe.root
 
     @property
     def seed(self) -> int:
@@ -83,10 +89,12 @@ class Scenario:
         """The scenario after its training. `flownet.load` calls this unless told not to."""
         if self.lesson is None:
             return self
-        network, reseeded = self.lesson(self.network, steps, progress), self.reseeded
-        return replace(
-            self, network=network, lesson=None, reseeded=lambda seed: reseeded(seed).trained()
-        )
+        return replace(self, network=self.lesson(self.network, steps, progress), lesson=None)
+
+    def reseeded(self, seed: int) -> Scenario:
+        """The scenario built again from another seed, and trained again if this one is."""
+        scenario = self.recipe.build(seed)
+        return scenario if self.lesson else scenario.trained()
 
     def simulation(self, **options: Any) -> Simulation:
         """A new simulation with the file's trials, record and events.

@@ -22,12 +22,13 @@ INNER = "flownet"  # the group with all that is not the record
 
 _HEADER = "zarr.json"
 # Within an array: its metadata, its chunks, and what a killed writer leaves of either.
-_ARRAY_FILE = r"(zarr\.json|zarr\.\w+\.partial|c(/\d+)+(\.\w+\.partial)?)"
+_ARRAY_FILE = r"(zarr\.json|zarr\.\w+\.partial|c(/\d+)*(\.\w+\.partial)?)"
 # Other programs and later releases may add attributes, so only these have a checksum.
 _CHECKED = (
     *("identity", "seed", "trials", "first_tick", "finished", "planned", "variables"),
     *("record_start", "record_every", "checkpoints", "final_row", "events"),
 )
+_MARKS = {"trace": "flownet_format", "sweep": "flownet_sweep"}  # the attribute that each kind has
 _SYSTEM_FILES = (".DS_Store", "Thumbs.db")
 
 
@@ -114,25 +115,26 @@ def sole_writer(path: Path) -> Iterator[None]:
         lock.release()
 
 
-def refuse_to_replace(path: Path, force: bool) -> None:
-    """Raise `InputError` if something is at ``path``, unless it is a trace and ``force`` is set."""
+def refuse_to_replace(path: Path, force: bool, kind: str = "trace") -> None:
+    """Raise `InputError` if something is at ``path``, unless ``force`` may replace it."""
     if not os.path.lexists(path):
         return
-    if (foreign := _foreign_part(path)) is not None:
+    if (foreign := _foreign_part(path, _MARKS[kind])) is not None:
         raise InputError(
-            f"this is not a trace that flownet wrote ({foreign}), so it is never replaced",
+            f"this is not a {kind} that flownet wrote ({foreign}), so it is never replaced",
             remedy="Choose another name.",
             place=str(path),
         )
     if not force:
-        remedy = "Choose another name, go on with `flownet resume`, or replace it with --force."
-        raise InputError("this trace exists", remedy=remedy, place=str(path))
+        resuming = ", go on with `flownet resume`," * (kind == "trace")
+        remedy = f"Choose another name{resuming} or replace it with --force."
+        raise InputError(f"this {kind} exists", remedy=remedy, place=str(path))
 
 
 @contextmanager
-def replacing(path: Path, force: bool) -> Iterator[Path]:
+def replacing(path: Path, force: bool, kind: str = "trace") -> Iterator[Path]:
     """An empty folder that takes the place of ``path`` if the block succeeds."""
-    refuse_to_replace(path, force)
+    refuse_to_replace(path, force, kind)
     target = path.resolve()  # a link keeps pointing at the trace
     draft, old = (
         target.with_name(f"{target.name[:100]}.partial-{secrets.token_hex(3)}") for _ in "12"
@@ -141,7 +143,7 @@ def replacing(path: Path, force: bool) -> Iterator[Path]:
     try:
         yield draft
         if target.exists():
-            refuse_to_replace(path, force)
+            refuse_to_replace(path, force, kind)
             if (target / INNER).is_dir():
                 with sole_writer(path):
                     pass
@@ -157,7 +159,7 @@ def _checksum(attributes: dict[str, Any]) -> int:
     return zlib.crc32(json.dumps(values, separators=(",", ":")).encode())
 
 
-def _foreign_part(path: Path) -> str | None:
+def _foreign_part(path: Path, mark: str) -> str | None:
     """What shows that flownet did not write this, if anything does."""
     if not path.is_dir():
         return "it is no folder"
@@ -168,7 +170,7 @@ def _foreign_part(path: Path) -> str | None:
         arrays = [*attributes["variables"], "tick", "node", "trial"]
     except (OSError, ValueError, KeyError, TypeError):
         attributes = {}
-    if "flownet_format" not in attributes:
+    if mark not in attributes:
         return "it has no header of one"
     if not (path / INNER).is_dir():  # xarray copies the attributes to what a user derives
         return f"it has no folder {INNER!r}"

@@ -34,7 +34,7 @@ def read_table(
     InputError
         If the file is missing, empty, not a table, or has rows of different widths.
     """
-    wanted, (file, sheet) = Titles(titles), _file_and_sheet(path)
+    wanted, (file, sheet) = Titles(titles), file_and_sheet(path)
     if file.suffix.lower() in workbooks.SUFFIXES:
         rows, separator = workbooks.read_workbook(file, sheet, wanted, mark), ""
         has_commas = any("," in cell for row in rows.cells for cell in row)
@@ -48,10 +48,11 @@ def read_table(
 
 def suffix_of(path: Path) -> str:
     """A file's ending in lower case, without the name of any sheet."""
-    return _file_and_sheet(path)[0].suffix.lower()
+    return file_and_sheet(path)[0].suffix.lower()
 
 
-def _file_and_sheet(path: Path) -> tuple[Path, str]:
+def file_and_sheet(path: Path) -> tuple[Path, str]:
+    """The parts of ``book.xlsx#edges``. Any other path is all file."""
     name, _, sheet = path.name.rpartition("#")
     is_sheet = name.lower().endswith(workbooks.SUFFIXES)
     return (path.with_name(name), sheet) if is_sheet else (path, "")

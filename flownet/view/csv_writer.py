@@ -5,14 +5,12 @@ import io
 from typing import BinaryIO
 
 import numpy as np
-import orjson
 
 from flownet.simulation import Trace
-from flownet.tables import decimal
+from flownet.tables.writing import as_text, number_rows
 from flownet.view import columns
 
 _VALUES_AT_ONCE = 2**16  # their text stays in the cache
-_FORMULA_MARKS = ("=", "+", "-", "@")
 
 
 class CsvWriter:
@@ -37,32 +35,17 @@ class CsvWriter:
         for start in range(0, row_count, step):
             at, trial = np.divmod(np.arange(start, min(start + step, row_count)), trials)
             keys = np.c_[trial, piece.ticks[at]] if trials > 1 else piece.ticks[at, None]
-            parts = [_rows(keys), _rows(values[trial, at])] if width else [_rows(keys)]
+            parts = (
+                [number_rows(keys), number_rows(values[trial, at])]
+                if width
+                else [number_rows(keys)]
+            )
             self._file.write(b"\n".join(map(b",".join, zip(*parts, strict=True))) + b"\n")
         self._file.flush()
-
-
-def _rows(numbers: np.ndarray) -> list[bytes]:
-    # A JSON list of numbers is a CSV row in brackets, and orjson finds the shortest digits that
-    # read back exactly ten times as fast as repr.
-    text = orjson.dumps(np.ascontiguousarray(numbers), option=orjson.OPT_SERIALIZE_NUMPY)
-    if b"n" in text:  # null stands for NaN: a variable that a node's model does not have
-        text = text.replace(b"null", b"")
-    return text[2:-2].split(b"],[")
 
 
 def _header(trace: Trace) -> bytes:
     keys = ["trial", "tick"] if trace.trials > 1 else ["tick"]
     line = io.StringIO()
-    csv.writer(line, lineterminator="\n").writerow([*keys, *map(_as_text, columns.labels(trace))])
+    csv.writer(line, lineterminator="\n").writerow([*keys, *map(as_text, columns.labels(trace))])
     return line.getvalue().encode()
-
-
-def _as_text(label: str) -> str:
-    """Keep a spreadsheet from computing a name.
-
-    >>> _as_text("=1+1"), _as_text("-1")
-    ("'=1+1", '-1')
-    """
-    is_formula = label.lstrip().startswith(_FORMULA_MARKS) and decimal(label) is None
-    return f"'{label}" if is_formula else label

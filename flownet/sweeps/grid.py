@@ -1,0 +1,113 @@
+"""The runs of a sweep, in order: every combination of the varied values, with each seed."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from flownet.errors import InputError, quoted
+from flownet.models.parameters import is_sequence, whole_number
+from flownet.network.seeds import checked_seed
+from flownet.tables import decimal
+
+MOST_RUNS = 10_000_000
+SEED = "seed"
+
+
+@dataclass(frozen=True)
+class Grid:
+    """Run k is the k-th cell of ``shape``, whose last axis is that of the seeds."""
+
+    axes: Mapping[str, list[Any]]
+    seeds: list[int]
+
+    @staticmethod
+    def of(vary: Mapping[str, Any], repeats: int, seed: int) -> Grid:
+        """Repeats take the seeds ``seed``, ``seed + 1`` …, unless the seed is varied itself."""
+        if not isinstance(vary, Mapping):
+            remedy = "Give each param its values, as in {'g': [0.5, 1, 2]} or {'g': '0.5:2:16'}."
+            raise InputError(f"cannot vary {quoted(vary)}", remedy=remedy)
+        axes = {str(name): _values(str(name), given) for name, given in vary.items()}
+        repeats = whole_number("repeats", repeats, 1, MOST_RUNS)
+        if SEED in axes and repeats > 1:
+            raise InputError(
+                "repeats change the seed, which is varied too", remedy="Keep one of them."
+            )
+        listed = axes.pop(SEED, None) or range(seed, seed + repeats)
+        seeds = [
+            checked_seed(int(s) if isinstance(s, float) and s.is_integer() else s) for s in listed
+        ]
+        grid = Grid(axes, seeds)
+        if grid.size > MOST_RUNS:
+            cause = f"the sweep has {grid.size:,} runs, and the limit is {MOST_RUNS:,}"
+            raise InputError(cause, remedy="Use a coarser grid.")
+        return grid
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        """The number of values of each param, and of seeds."""
+        return (*map(len, self.axes.values()), len(self.seeds))
+
+    @property
+    def size(self) -> int:
+        """The number of runs."""
+        return math.prod(self.shape)
+
+    def point(self, run: int) -> tuple[dict[str, Any], int]:
+        """A run's params and seed."""
+        run, repeat = divmod(run, len(self.seeds))
+        places = []
+        for values in reversed(list(self.axes.values())):
+            run, place = divmod(run, len(values))
+            places.append(values[place])
+        return dict(zip(self.axes, reversed(places), strict=True)), self.seeds[repeat]
+
+    def told(self, run: int) -> str:
+        """A run's params and seed, in words."""
+        params, seed = self.point(run)
+        return ", ".join(f"{name} = {value}" for name, value in {**params, SEED: seed}.items())
+
+
+def _values(name: str, given: Any) -> list[Any]:
+    if isinstance(given, str):
+        values = spelled_values(name, given)
+    else:
+        values = [
+            getattr(v, "item", lambda v=v: v)() for v in (given if is_sequence(given) else [given])
+        ]
+    is_plain = all(isinstance(v, int | float | str) and v == v for v in values)
+    if not (values and is_plain and len(set(values)) == len(values)):
+        raise InputError(
+            f"{name} cannot take the values {quoted(values)}",
+            remedy="Give it one or more numbers, each of them once.",
+        )
+    return values
+
+
+def spelled_values(name: str, text: str) -> list[Any]:
+    """The values of ``from:to:count``, ``from:to:count:log`` or a list with commas.
+
+    >>> spelled_values("g", "0:0.3:4"), spelled_values("g", "1:100:3:log")
+    ([0.0, 0.1, 0.2, 0.3], [1.0, 10.0, 100.0])
+    """
+    is_range, is_log = ":" in text, text.endswith(":log")
+    parts = [part.strip() for part in text.removesuffix(":log").split(":" if is_range else ",")]
+    numbers = [number for part in parts if (number := decimal(part)) is not None]
+    if len(numbers) == len(parts) and not is_range:
+        return [int(part) if part.isdigit() else n for part, n in zip(parts, numbers, strict=True)]
+    if len(numbers) == len(parts) == 3 and (not is_log or numbers[0] * numbers[1] > 0):
+        count = whole_number(f"the count of {name}", numbers[2], 1, MOST_RUNS)
+        with np.errstate(over="ignore", invalid="ignore"):
+            values = (np.geomspace if is_log else np.linspace)(numbers[0], numbers[1], count)
+        # So that 0.3 is the number that a user would type, and can be selected by it.
+        noise = 0 if is_log else 1e-15 * max(map(abs, numbers[:2]))
+        return [float(f"{v:.14g}") if abs(v) > noise else 0.0 for v in values.tolist()]
+    raise InputError(
+        f"{name} cannot take the values {quoted(text)}",
+        remedy=f"Write {name}=0.5:2:16 for 16 values from 0.5 to 2, or a list like {name}=1,2,5. "
+        "With :log after it, a range that does not pass 0 has equal ratios.",
+    )

@@ -1,0 +1,113 @@
+"""What a sweep keeps of each run."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from flownet.errors import InputError, did_you_mean, quoted
+from flownet.models.parameters import Floats
+from flownet.simulation import Trace
+
+#: The measures that need only some nodes' outputs, and all that are built in.
+OF_OUTPUTS = ("mean", "final", "orbit", "period")
+BUILT_IN = (*OF_OUTPUTS, "lyapunov", "test_error")
+ORBIT_TICKS = 128
+PERIOD_TICKS = 4096
+_SAME = 1e-6
+
+Measures = Mapping[str, Callable[[Trace], Any] | None]
+
+
+def read_measures(given: Any) -> Measures:
+    """Each measure by its name, with its function if it is a user's.
+
+    >>> read_measures(["mean", len])
+    {'mean': None, 'len': <built-in function len>}
+    """
+    listed = given if isinstance(given, list | tuple) else [given]
+    pairs = (
+        list(given.items())
+        if isinstance(given, Mapping)
+        else [(_name_of(each), each) for each in listed]
+    )
+    for name, measure in pairs:
+        if not callable(measure) and (measure not in BUILT_IN or name != measure):
+            remedy = did_you_mean(str(measure), BUILT_IN) + " A function of the trace also does."
+            raise InputError(f"there is no measure {quoted(measure)}", remedy=remedy, key="measure")
+    measures = {name: measure if callable(measure) else None for name, measure in pairs}
+    if (
+        not measures
+        or len(measures) < len(pairs)
+        or not all(str(name).isidentifier() for name in measures)
+    ):
+        remedy = "Give each a name of its own, as in {'peak': function}."
+        raise InputError(
+            f"the measures cannot be called {quoted([n for n, _ in pairs])}", remedy=remedy
+        )
+    return measures
+
+
+def _name_of(measure: Any) -> str:
+    name = getattr(measure, "__name__", "") if callable(measure) else str(measure)
+    return name if name.isidentifier() else "measure"
+
+
+@dataclass(frozen=True)
+class Outputs:
+    """What the built-in measures need of the measured nodes.
+
+    Attributes
+    ----------
+    tail
+        The last measured ticks of the first trial, as ``[tick, node]``.
+    final
+        The last outputs, as ``[trial, node]``.
+    """
+
+    mean: float
+    tail: Floats
+    ticks: int
+    final: Floats
+
+    @staticmethod
+    def of(pieces: Iterable[Floats], final: Callable[[], Floats]) -> Outputs:
+        """From pieces ``[trial, tick, node]``, after which ``final`` is asked."""
+        total, count, ticks, tail = 0.0, 0, 0, None
+        for piece in pieces:
+            with np.errstate(over="ignore", invalid="ignore"):
+                total += np.ascontiguousarray(piece).sum()  # one order, however it was computed
+            count, ticks = count + piece.size, ticks + piece.shape[1]
+            tail = (piece[0] if tail is None else np.concatenate([tail, piece[0]]))[-PERIOD_TICKS:]
+        if not count or tail is None:
+            raise InputError(
+                "no tick is left to measure", remedy="Give more ticks, or a shorter transient."
+            )
+        return Outputs(total / count, tail, ticks, np.ascontiguousarray(final()))
+
+    def measure(self, name: str) -> Any:
+        """One of `OF_OUTPUTS`."""
+        if name == "mean":
+            return self.mean
+        if name == "final":
+            return self.final.mean()
+        settled = self.tail[-((self.ticks + 1) // 2) :]
+        return settled[-ORBIT_TICKS:, 0].copy() if name == "orbit" else period(settled)
+
+
+def period(states: Floats) -> float:
+    """The fewest ticks after which all of ``states[tick, node]`` repeat, or NaN if not twice over.
+
+    >>> period(np.array([[0.0], [0], [1]] * 2)), period(np.arange(6.0)[:, None])
+    (3.0, nan)
+    """
+    with np.errstate(over="ignore"):
+        within = _SAME * max(1.0, np.abs(states).max())
+        is_near = np.abs(states[::-1][1 : len(states) // 2 + 1] - states[-1]).max(axis=1) <= within
+        for ticks in (np.flatnonzero(is_near) + 1).tolist():
+            if np.abs(states[ticks:] - states[:-ticks]).max() <= within:
+                return float(ticks)
+    return np.nan

@@ -1,0 +1,74 @@
+"""A finished sweep as a CSV file or a Zarr folder."""
+
+from __future__ import annotations
+
+import csv
+import io
+import warnings
+from pathlib import Path
+
+import numpy as np
+
+from flownet import files
+from flownet.errors import InputError
+from flownet.store import folder
+from flownet.sweeps.grid import SEED
+from flownet.sweeps.results import ERROR, Results
+from flownet.tables.writing import as_text, number_rows
+
+_ROWS_AT_ONCE = 1024
+
+
+def require_writable(path: Path, *, force: bool) -> None:
+    """Refuse an output that is of no known kind, or would replace what it must not."""
+    if path.suffix.lower() == ".zarr":
+        folder.refuse_to_replace(path, force, "sweep")
+    elif path.suffix.lower() == ".csv":
+        files.refuse_to_replace(path, force=force)
+    else:
+        raise InputError(
+            "a sweep cannot be written so", remedy="End the name in .zarr or .csv.", place=str(path)
+        )
+
+
+def write(results: Results, path: Path, *, force: bool) -> None:
+    """Write the output whole, or not at all."""
+    require_writable(path, force=force)
+    (_write_zarr if path.suffix.lower() == ".zarr" else _write_csv)(results, path, force)
+
+
+def _write_zarr(results: Results, path: Path, force: bool) -> None:
+    import zarr
+
+    dataset = results.to_xarray()
+    dataset.attrs["variables"] = list(dataset.variables)
+    with folder.replacing(path, force, "sweep") as draft, warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Consolidated metadata")  # which xarray looks for
+        dataset.to_zarr(draft, mode="w", zarr_format=3, consolidated=True)
+        zarr.create_group(draft / folder.INNER)  # tells it from what xarray derives from it
+
+
+def _write_csv(results: Results, path: Path, force: bool) -> None:
+    """A row for each run: the params, the seed, the measures and any error."""
+    grid, header = results.grid, [*results.grid.axes, SEED]
+    for name, values in results.values.items():
+        header += [f"{name}.{k}" for k in range(values.shape[1])] if values.ndim > 1 else [name]
+    with files.Draft(path, force=force) as draft:
+        draft.file.write(_line([*header, *[ERROR] * bool(results.errors)]) + b"\n")
+        for first in range(0, grid.size, _ROWS_AT_ONCE):
+            part = slice(first, first + _ROWS_AT_ONCE)
+            numbers = number_rows(
+                np.column_stack([values[part] for values in results.values.values()])
+            )
+            for run, measured in enumerate(numbers, first):
+                params, seed = grid.point(run)
+                failure = [_line([results.errors[run]]) if run in results.errors else b""]
+                cells = [_line([*params.values(), seed]), measured, *failure * bool(results.errors)]
+                draft.file.write(b",".join(cells) + b"\n")
+        draft.keep(is_whole=True)
+
+
+def _line(cells: list[object]) -> bytes:
+    line = io.StringIO()
+    csv.writer(line, lineterminator="\r\n").writerow([as_text(str(cell)) for cell in cells])
+    return line.getvalue().removesuffix("\r\n").encode(errors="replace")

@@ -1,0 +1,106 @@
+"""A sweep's outcomes as arrays over its grid."""
+
+from __future__ import annotations
+
+import warnings
+from collections.abc import Iterable, Sequence
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from flownet.errors import InputError, quoted
+from flownet.limits import require_memory
+from flownet.models.parameters import Floats
+from flownet.sweeps.grid import SEED, Grid
+from flownet.sweeps.runs import Outcome
+
+if TYPE_CHECKING:
+    import xarray as xr
+
+FORMAT = 1
+ERROR = "error"
+
+
+class Results:
+    """Each measure as ``[run]``, or ``[run, place]`` if it is a list. What is missing is NaN."""
+
+    def __init__(self, grid: Grid, measures: Sequence[str], title: str) -> None:
+        self.grid, self.title = grid, title
+        self.values: dict[str, Floats] = {name: np.full(grid.size, np.nan) for name in measures}
+        self.errors: dict[int, str] = {}
+        self.is_done = np.zeros(grid.size, bool)
+        derived = (f"{name}_{part}" for name in measures for part in ("mean", "sem", "index"))
+        names = [*grid.axes, SEED, ERROR, "flownet", *measures, *derived]
+        for name in (name for name in names if names.count(name) > 1):
+            cause = f"the results would have two things called {quoted(name)}"
+            raise InputError(cause, remedy="Rename the param or the measure.")
+
+    def add(self, outcomes: Iterable[Outcome]) -> None:
+        """Take in some runs."""
+        for outcome in outcomes:
+            self.is_done[outcome.run] = True
+            if outcome.error:
+                self.errors[outcome.run] = outcome.error
+            for name, value in outcome.values.items():
+                column = self.values[name]
+                if value.ndim and (column.ndim == 1 or column.shape[1] < len(value)):
+                    column = self.values[name] = _widened(column, len(value))
+                if column.ndim == 1:
+                    column[outcome.run] = value
+                else:
+                    column[outcome.run, : value.size] = value
+
+    def summary(self, name: str) -> tuple[Floats, Floats]:
+        """A measure's mean over the seeds that gave it a value, and the standard error of that."""
+        values = self.values[name]
+        values = values.reshape(-1, len(self.grid.seeds), *values.shape[1:])
+        with warnings.catch_warnings(action="ignore", category=RuntimeWarning):
+            count = (~np.isnan(values)).sum(axis=1)
+            return np.nanmean(values, axis=1), np.nanstd(values, axis=1, ddof=1) / np.sqrt(count)
+
+    def to_xarray(self) -> xr.Dataset:
+        """A dimension for each param, and ``seed`` for the repeats if there are any."""
+        import xarray as xr
+
+        grid, axes = self.grid, list(self.grid.axes)
+        errors = np.full(grid.size, "", object)
+        errors[list(self.errors)] = list(self.errors.values())
+        variables: dict[str, Any] = {}
+        for name, values in self.values.items():
+            extra, width = [f"{name}_index"][: values.ndim - 1], values.shape[1:]
+            variables[name] = [*axes, SEED, *extra], values.reshape(*grid.shape, *width)
+            for part, each in (
+                zip(("mean", "sem"), self.summary(name), strict=True) if len(grid.seeds) > 1 else ()
+            ):
+                variables[f"{name}_{part}"] = (
+                    [*axes, *extra],
+                    each.reshape((*grid.shape[:-1], *width)),
+                )
+        variables[ERROR] = [*axes, SEED], errors.reshape(grid.shape)
+        seeds = grid.seeds if max(grid.seeds) < 2**63 else list(map(str, grid.seeds))
+        coordinates = {
+            name: _coordinate(values) for name, values in {**grid.axes, SEED: seeds}.items()
+        }
+        about = {
+            "flownet_sweep": FORMAT,
+            "title": self.title,
+            "params": axes,
+            "measures": list(self.values),
+        }
+        dataset = xr.Dataset(variables, coordinates, about)
+        return dataset.squeeze(SEED) if len(grid.seeds) == 1 else dataset
+
+
+def _widened(column: Floats, width: int) -> Floats:
+    require_memory(
+        24.0 * len(column) * width, "the sweep's results", "Measure less, or use fewer runs."
+    )
+    old = column.reshape(len(column), -1)
+    wider = np.full((len(column), max(width, old.shape[1])), np.nan)
+    wider[:, : old.shape[1]] = old
+    return wider
+
+
+def _coordinate(values: Sequence[Any]) -> Any:
+    is_text = any(isinstance(value, str) for value in values)
+    return np.array(list(map(str, values)), object) if is_text else np.array(values)

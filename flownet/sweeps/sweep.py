@@ -1,0 +1,175 @@
+"""A whole sweep: from its question, through workers and a journal, to its results."""
+
+from __future__ import annotations
+
+import logging
+import os
+from collections.abc import Callable, Mapping
+from contextlib import nullcontext, suppress
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from flownet.errors import InputError, RunError, did_you_mean, quoted
+from flownet.limits import MOST_TICKS
+from flownet.models.parameters import NUMBER, whole_number
+from flownet.network.seeds import checked_seed
+from flownet.scenario import Scenario
+from flownet.sweeps import journal, output, pools, shipping
+from flownet.sweeps.dispatch import Dispatcher
+from flownet.sweeps.grid import SEED, Grid
+from flownet.sweeps.job import Job, Programmed, Written
+from flownet.sweeps.measures import Measures, read_measures
+from flownet.sweeps.results import Results
+
+if TYPE_CHECKING:
+    import xarray as xr
+
+_log = logging.getLogger(__name__)
+
+
+def sweep(
+    source: Any, vary: Mapping[str, Any], measure: Any = "mean", **options: Any
+) -> xr.Dataset:
+    """Run every combination of some params' values, and measure each run.
+
+    Parameters
+    ----------
+    source
+        What `flownet.load` takes, a `Scenario`, or a function that is given the params and ``seed``
+        as keywords and makes a network or a graph.
+    vary
+        Each param's values, as a list or as text like ``"0.5:2:16"``. It may also have ``seed``.
+    measure
+        ``"mean"``, ``"final"``, ``"orbit"``, ``"period"``, ``"lyapunov"``, ``"test_error"`` or a
+        function of the trace; or a list of these; or functions by name.
+    repeats, seed
+        Each point is run with so many seeds, from ``seed`` up: by default the scenario's, or a
+        fresh one.
+    params, clamp, ticks
+        As for `flownet.load` and `flownet.run`.
+    nodes, transient
+        The nodes to measure and the ticks to leave out first. Default: as the scenario records.
+    workers, scheduler
+        So many local processes, by default one for each core. Or else a Dask scheduler's address,
+        a Dask client, or any `concurrent.futures.Executor`.
+    to, force
+        A ``.zarr`` or ``.csv`` to write, and whether to replace one. Runs are then stored as they
+        finish, and the same call goes on after an interruption.
+    progress
+        Is called with the share of the runs that are done.
+
+    Returns
+    -------
+    xarray.Dataset
+        Each measure over the params and ``seed``; with repeats also its ``_mean`` and ``_sem``; and
+        each run's ``error``, which is empty unless it failed.
+    """
+    return run_sweep(source, vary, measure, **options).to_xarray()
+
+
+def run_sweep(
+    source: Any,
+    vary: Mapping[str, Any],
+    measure: Any,
+    *,
+    repeats: int = 1,
+    seed: int | None = None,
+    params: Mapping[str, Any] | None = None,
+    clamp: Mapping[Any, Any] | None = None,
+    ticks: int | None = None,
+    nodes: Any = None,
+    transient: int | None = None,
+    workers: int | None = None,
+    scheduler: Any = None,
+    to: str | os.PathLike[str] | None = None,
+    force: bool = False,
+    progress: Callable[[float], object] | None = None,
+) -> Results:
+    """Like `sweep`, but without xarray."""
+    measures, path = read_measures(measure), None if to is None else Path(to)
+    ticks = None if ticks is None else whole_number("ticks", ticks, 1, MOST_TICKS)
+    transient = None if transient is None else whole_number("transient", transient, 0, MOST_TICKS)
+    varied = Grid.of(vary, repeats, 0).axes
+    for name in varied.keys() & (params or {}).keys():
+        raise InputError(f"{quoted(name)} is both set and varied", remedy="Keep one of them.")
+    if path:
+        output.require_writable(path, force=force)
+    make, example = _maker(source, params or {}, clamp or {})
+    _check(example, varied, measures, ticks, nodes)
+
+    with journal.kept_beside(path) if path else nullcontext() as kept:
+        if seed is None and example and (isinstance(source, Scenario) or example.has_seed):
+            seed = example.seed
+        seed = checked_seed(kept.header.get(SEED) if kept and seed is None else seed)
+        grid = Grid.of(vary, repeats, seed)
+        job = Job(make, grid, measures, ticks, transient, nodes)
+        results = Results(grid, list(measures), example.title if example else "")
+        for outcomes in kept.start(shipping.fingerprint(job), seed, force=force) if kept else ():
+            results.add(outcomes)
+        if done := int(results.is_done.sum()):
+            _log.info(f"Going on: {done:,} of {grid.size:,} runs were done.")
+        if runs := np.flatnonzero(~results.is_done).tolist():
+            payload = shipping.packed(job)
+            with pools.opened(workers, scheduler, len(runs)) as pool:
+                for outcomes in Dispatcher(pool, payload, runs):
+                    if kept:
+                        kept.add(outcomes)
+                    results.add(outcomes)
+                    done += len(outcomes)
+                    if progress:
+                        progress(done / grid.size)
+        if path and kept:
+            output.write(results, path, force=force)
+            kept.discard()
+    if results.errors:
+        run = min(results.errors)
+        _log.warning(
+            f"{len(results.errors):,} of {grid.size:,} runs failed. The first, at "
+            f"{grid.told(run)}: {results.errors[run]}"
+        )
+    return results
+
+
+def _maker(
+    source: Any, params: Mapping[str, Any], clamp: Mapping[Any, Any]
+) -> tuple[Written | Programmed, Scenario | None]:
+    if not callable(source):
+        return Written.gather(source, params, clamp)
+    if clamp:
+        raise InputError("only a scenario can be clamped so", remedy="Let the function do it.")
+    return Programmed(source, dict(params)), None
+
+
+def _check(
+    example: Scenario | None,
+    varied: Mapping[str, Any],
+    measures: Measures,
+    ticks: int | None,
+    nodes: Any,
+) -> None:
+    """Refuse now what would fail in every run."""
+    built_in = {name for name, function in measures.items() if function is None}
+    needs_ticks = set(measures) - (built_in & {"lyapunov", "test_error"})
+    if needs_ticks and not (ticks or (example and example.ticks)):
+        raise InputError("the number of ticks is not given", remedy="Say how many ticks to run.")
+    if example is None:
+        return
+    for name, values in varied.items():
+        if name not in example.params:
+            remedy = did_you_mean(name, [*example.params, SEED])
+            raise InputError(
+                f"the scenario has no param {quoted(name)}", remedy=remedy, place=str(example.path)
+            )
+        NUMBER.numbers(name, values)
+    if nodes is not None:
+        example.network.select(nodes)
+    if "test_error" in built_in and "test" not in example.written.get("train", ()):
+        remedy = "Give it a 'train' section with a 'test' share."
+        raise InputError("the scenario holds no rows out", remedy=remedy, place=str(example.path))
+    if "lyapunov" in built_in:
+        from flownet.analysis import lyapunov
+
+        with suppress(RunError):  # that may be so only at these params
+            lyapunov(example, ticks=20, transient=0)

@@ -1,0 +1,146 @@
+"""A sweep as a curve with error bars, a heat map or a bifurcation diagram."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.colors import CenteredNorm
+
+from flownet.errors import InputError, did_you_mean, quoted
+from flownet.view.figures.canvas import caption, named, new_axes
+from flownet.view.palette import FAINT, SERIES
+from flownet.view.text import counted
+
+if TYPE_CHECKING:
+    import xarray as xr
+
+_MOST_MARKED = 60
+_LABELS = {"lyapunov": "largest Lyapunov exponent", "test_error": "test error"}
+
+
+def plot_sweep(dataset: xr.Dataset, measure: str | None = None, ax: Axes | None = None) -> Axes:
+    """Draw one measure of a sweep, by default its first, over one or two params.
+
+    Of more params, choose a value for the others first, as in ``dataset.sel(n=100)``.
+    """
+    known = list(dataset.attrs.get("measures", ()))
+    measure = measure or next(iter(known), "")
+    if measure not in known:
+        raise InputError(
+            f"the sweep has no measure {quoted(measure)}", remedy=did_you_mean(measure, known)
+        )
+    values = dataset[measure]
+    params = [name for name in dataset.attrs["params"] if values.sizes.get(name, 0) > 1]
+    is_list = f"{measure}_index" in values.dims
+    require_drawable(len(params), is_list=is_list)
+    ax = ax or new_axes(is_managed=True)
+    label = _LABELS.get(measure) or named(measure)
+    axes = params or ["seed"]
+    values = values if axes[0] in values.dims else values.expand_dims(axes[0])
+    if is_list or not params:
+        notes = _draw_dots(ax, values, axes[0])
+    else:
+        mean = dataset[f"{measure}_mean"] if "seed" in values.dims else values
+        mean = mean.squeeze().sortby(params).transpose(*params)
+        if len(params) == 2:
+            notes = _draw_map(ax, mean, label)
+        else:
+            errors = (
+                dataset[f"{measure}_sem"].squeeze().sortby(params)
+                if "seed" in values.dims
+                else None
+            )
+            notes = _draw_curve(ax, mean, errors)
+        notes += [f"Each point is the mean of {values.sizes.get('seed')} seeds."] * (
+            "seed" in values.dims
+        )
+    ax.set(
+        xlabel=named(axes[0]),
+        ylabel=named(params[1]) if params[1:] else label,
+    )
+    if failed := int((dataset["error"] != "").sum()):
+        notes.append(f"Left out: {counted(failed, 'run')} that failed.")
+    caption(ax, notes[::-1])
+    return ax
+
+
+def require_drawable(params: int, *, is_list: bool) -> None:
+    """Refuse more varied params than a figure has room for."""
+    if params > 2 - is_list:
+        raise InputError(
+            f"{'this measure' if is_list else 'a sweep'} cannot be drawn over {params} params",
+            remedy="Vary fewer. In Python, choose values with dataset.sel before plot_sweep.",
+        )
+
+
+def _draw_dots(ax: Axes, values: Any, along: str) -> list[str]:
+    rows = values.transpose(along, ...).values.reshape(values.sizes[along], -1)
+    places = np.repeat(values[along].values, rows.shape[1])
+    size = float(np.clip(300 / np.sqrt(rows.size), 0.8, 5))
+    alpha = 1.0 if rows.size < 10**5 else 0.3
+    ax.plot(
+        places, rows.ravel(), ".", color=SERIES[0], ms=size, mew=0, alpha=alpha, rasterized=True
+    )
+    _scale(ax.set_xscale, values[along].values)
+    ax.spines[["top", "right"]].set_visible(False)
+    return []
+
+
+def _draw_curve(ax: Axes, mean: Any, errors: Any) -> list[str]:
+    places, heights = mean[mean.dims[0]].values, np.where(np.isfinite(mean), mean, np.nan)
+    marker = "o" if len(places) <= _MOST_MARKED else ""
+    ax.errorbar(
+        places,
+        heights,
+        errors,
+        color=SERIES[0],
+        lw=1.5,
+        marker=marker,
+        ms=4,
+        capsize=2 * bool(marker),
+    )
+    if (heights < 0).any() and (heights > 0).any():
+        ax.axhline(0, color=FAINT, lw=0.8, ls="--")
+    _scale(ax.set_xscale, places)
+    ax.spines[["top", "right"]].set_visible(False)
+    return ["A bar is one standard error."] * (errors is not None)
+
+
+def _draw_map(ax: Axes, mean: Any, label: str) -> list[str]:
+    cells = np.ma.masked_invalid(mean.values.T)
+    is_signed = bool((cells < 0).any() and (cells > 0).any())
+    colours: dict[str, Any] = (
+        {"cmap": "RdBu_r", "norm": CenteredNorm()} if is_signed else {"cmap": "viridis"}
+    )
+    edges = []
+    for name, set_scale in zip(mean.dims, (ax.set_xscale, ax.set_yscale), strict=True):
+        places = mean[name].values
+        edges.append(
+            _borders(places, _scale(set_scale, places)) if places.dtype != object else places
+        )
+    shading: Any = "nearest" if any(each.dtype == object for each in edges) else "flat"
+    edges = edges if shading == "flat" else [mean[name].values for name in mean.dims]
+    ax.set_facecolor("0.85")
+    ax.figure.colorbar(
+        ax.pcolormesh(*edges, cells, shading=shading, rasterized=True, **colours), label=label
+    )
+    return ["A grey cell has no finite value."] * bool(cells.mask.any())
+
+
+def _scale(set_scale: Any, places: Any) -> bool:
+    """Make an axis logarithmic if its values have equal ratios and span a decade."""
+    if places.dtype == object or len(places) < 3 or places.min() <= 0:
+        return False
+    ratios = np.diff(np.log(np.sort(places)))
+    if is_log := bool(np.allclose(ratios, ratios[0]) and places.max() >= 10 * places.min()):
+        set_scale("log")
+    return is_log
+
+
+def _borders(places: Any, is_log: bool) -> Any:
+    middles = np.log(places) if is_log else places.astype(float)
+    between = (middles[1:] + middles[:-1]) / 2
+    borders = np.r_[2 * middles[0] - between[0], between, 2 * middles[-1] - between[-1]]
+    return np.exp(borders) if is_log else borders

@@ -1,0 +1,62 @@
+"""A sweep's results in the terminal."""
+
+import numpy as np
+from rich.console import RenderableType
+from rich.text import Text
+
+from flownet.sweeps.results import Results
+from flownet.view.digest import evenly
+from flownet.view.table import plain_table
+from flownet.view.text import counted, number, printable
+
+_MOST_ROWS = 40
+
+
+def sweep_parts(results: Results) -> list[RenderableType]:
+    """A row for each point, or for some spread evenly among many, and a line about all runs."""
+    grid, table = results.grid, plain_table()
+    repeats = len(grid.seeds)
+    for heading in (*grid.axes, *results.values, *["failed"] * bool(results.errors)):
+        table.add_column(Text(printable(heading)), overflow="fold")
+    summaries = [results.summary(name) for name in results.values]
+    points = grid.size // repeats
+    for point in evenly(points, _MOST_ROWS):
+        runs = range(point * repeats, (point + 1) * repeats)
+        cells = [
+            number(v) if isinstance(v, float) else str(v) for v in grid.point(runs[0])[0].values()
+        ]
+        for (mean, error), values in zip(summaries, results.values.values(), strict=True):
+            cells.append(
+                _listed(values[runs[0]])
+                if values.ndim > 1
+                else _estimate(mean[point], error[point])
+            )
+        failures = [results.errors[run] for run in runs if run in results.errors]
+        told = f"{len(failures)} of {repeats}: " * (repeats > 1) + "".join(failures[:1])
+        table.add_row(*(Text(printable(cell)) for cell in cells + [told] * bool(failures)))
+    seeds = (
+        f"seed {grid.seeds[0]}"
+        if repeats == 1
+        else f"mean ± standard error of {repeats:,} seeds from {grid.seeds[0]}"
+    )
+    facts = [
+        counted(grid.size, "run"),
+        seeds,
+        *[f"{_MOST_ROWS} of {points:,} points shown"] * (points > _MOST_ROWS),
+    ]
+    return [table, "", Text(" · ".join(facts), "dim")]
+
+
+def _estimate(mean: float, error: float) -> str:
+    return number(mean, 5) + f" ± {number(error, 2)}" * bool(np.isfinite(error))
+
+
+def _listed(values: np.ndarray) -> str:
+    """The different values if they are few, and otherwise their range."""
+    values = values[~np.isnan(values)]
+    distinct = list(dict.fromkeys(number(value, 4) for value in np.sort(values)))
+    return (
+        ", ".join(distinct)
+        if len(distinct) <= 4
+        else f"{len(distinct)} values, {distinct[0]} to {distinct[-1]}"
+    )
