@@ -9,7 +9,7 @@ from scenario_support import weights, write
 import flownet
 from flownet.scenario import bundled
 
-SLOW_AS_PROCESSES = {"ising", "izhikevich"}
+SLOW_AS_PROCESSES = {"edge-of-chaos", "ising", "izhikevich"}
 MANUAL = (Path(__file__).parents[1] / "docs" / "scenarios.md").read_text(encoding="utf-8")
 
 
