@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import inspect
 import os
-from collections.abc import Callable, Collection, Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from flownet.errors import InputError, close_match, quoted
 from flownet.files import Draft, refuse_to_replace
 from flownet.network import Network
+from flownet.progress import TickProgress
 from flownet.scenario import ExpectationError, Scenario
 from flownet.scenario.library import find_scenario
 from flownet.simulation import Simulation, Trace
@@ -218,7 +219,7 @@ def resume(
     *,
     engine: str = "auto",
     threads: int | None = None,
-    progress: Callable[[int], object] | None = None,
+    progress: TickProgress | None = None,
 ) -> Trace:
     """Finish or extend a stored run, to the same bits as if it had never stopped.
 

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -14,13 +13,6 @@ from flownet.network import Network
 from flownet.network.names import Indices
 from flownet.network.nodes import Population
 from flownet.simulation import Simulation, Trace
-
-#: A function that long analyses call now and then with the share of the work that is done.
-Progress = Callable[[float], object]
-
-
-def no_progress(_: float) -> None:
-    """The `Progress` that tells nobody."""
 
 
 def network_of(source: Any, seed: int | None = None) -> Network:

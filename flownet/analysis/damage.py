@@ -9,24 +9,23 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from flownet.analysis.batch import Batch, require_room, ticks_at_once
 from flownet.analysis.conditions import (
-    Progress,
     free_members,
     held_outputs,
     network_of,
-    no_progress,
     refuse_generators,
     unsuitable,
 )
 from flownet.analysis.finite import ages_of
-from flownet.analysis.results import Result
+from flownet.engine.batch import Batch, require_room, ticks_at_once
 from flownet.engine.state import Controls, Setup, State
 from flownet.errors import InputError
 from flownet.limits import MOST_TICKS, MOST_TRIALS, require_memory
 from flownet.models.parameters import Floats, whole_number
 from flownet.network import Network, seeds
 from flownet.network.nodes import Population
+from flownet.progress import Progress, no_progress
+from flownet.results import Result
 from flownet.simulation.agenda import Agenda
 
 

@@ -9,9 +9,8 @@ from typing import Any
 
 import numpy as np
 
-from flownet.analysis.conditions import Progress, no_progress, unsuitable
+from flownet.analysis.conditions import unsuitable
 from flownet.analysis.outputs import require_ticks
-from flownet.analysis.results import Result
 from flownet.errors import InputError, quoted
 from flownet.limits import require_memory
 from flownet.models import neurons
@@ -19,6 +18,8 @@ from flownet.models.model import Model
 from flownet.models.parameters import Floats
 from flownet.network import Network
 from flownet.network.edges import Ints
+from flownet.progress import Progress, no_progress
+from flownet.results import Result
 from flownet.simulation import Record, Trace
 
 _REPLAYED_VALUES = 2**23

@@ -8,14 +8,14 @@ from typing import Any
 
 import numpy as np
 
-from flownet.analysis.conditions import Progress, no_progress
 from flownet.analysis.covariance import whitening
 from flownet.analysis.outputs import trial_note
 from flownet.analysis.patterns import Patterns
-from flownet.analysis.results import Result
 from flownet.errors import InputError, TooLargeError, did_you_mean, quoted
 from flownet.limits import require_memory
 from flownet.models.parameters import Floats
+from flownet.progress import Progress, no_progress
+from flownet.results import Result
 from flownet.simulation import Trace
 
 #: Each measure, and what it is called in full.

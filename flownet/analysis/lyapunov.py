@@ -16,16 +16,9 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from flownet.analysis.batch import Batch, require_room, state_of, ticks_at_once
-from flownet.analysis.conditions import (
-    Progress,
-    free_members,
-    network_of,
-    no_progress,
-    refuse_generators,
-)
+from flownet.analysis.conditions import free_members, network_of, refuse_generators
 from flownet.analysis.linearisation import is_differentiable, leaks, require_derivatives
-from flownet.analysis.results import Result
+from flownet.engine.batch import Batch, require_room, state_of, ticks_at_once
 from flownet.engine.state import Controls, Setup, State
 from flownet.errors import InputError, RunError
 from flownet.limits import MOST_TICKS
@@ -35,6 +28,8 @@ from flownet.models.parameters import Floats, repeated, whole_number
 from flownet.network import Network, seeds
 from flownet.network.edges import Ints
 from flownet.network.nodes import Population
+from flownet.progress import Progress, no_progress
+from flownet.results import Result
 from flownet.simulation.agenda import Agenda
 
 _NUDGE = 1e-3

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import numpy as np
 
-from flownet.analysis.conditions import Progress, no_progress
 from flownet.errors import InputError
 from flownet.limits import require_memory
 from flownet.models.parameters import Floats
 from flownet.network.edges import Ints
+from flownet.progress import Progress, no_progress
 from flownet.simulation import Trace
 
 

@@ -7,14 +7,13 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from flownet.analysis.conditions import Progress, no_progress
 from flownet.analysis.likeness import distances
 from flownet.analysis.outputs import require_ticks, states_at, trial_note
-from flownet.analysis.results import Result
-from flownet.analysis.stages import share_between
 from flownet.errors import InputError
 from flownet.models.parameters import Floats, Parameter, whole_number
 from flownet.network.edges import Ints
+from flownet.progress import Progress, no_progress, share_between
+from flownet.results import Result
 from flownet.simulation import Trace
 
 MOST_TICKS = 5000

@@ -8,12 +8,12 @@ from itertools import pairwise
 from typing import Any, Literal
 
 from flownet.analysis.conditions import network_of
-from flownet.analysis.results import Result
 from flownet.models.parameters import whole_number
 from flownet.network import Network
 from flownet.network.layers import MOST_LAYERS, Layer, connections, depths, layers
 from flownet.network.loops import Loop, described, find_cycles, some_cycle
 from flownet.network.structure import Architecture, architecture, strong_components
+from flownet.results import Result
 
 SIGNS = {1: "positive", -1: "negative", 0: "zero", None: "unsigned"}
 

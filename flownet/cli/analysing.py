@@ -23,8 +23,8 @@ from flownet.view.text import printable
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-    from flownet.analysis.conditions import Progress
-    from flownet.analysis.results import Result
+    from flownet.progress import Progress
+    from flownet.results import Result
 
 Plot = Annotated[
     Path | None, typer.Option("--plot", metavar="FILE", help="Draw it as a .png, .svg or .pdf.")

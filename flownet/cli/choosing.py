@@ -10,7 +10,8 @@ from flownet.cli.following import working
 from flownet.errors import InputError, quoted
 from flownet.network import Network
 from flownet.simulation import Trace
-from flownet.view.text import counted, tick_span
+from flownet.view.text import tick_span
+from flownet.wording import counted
 
 Nodes = Annotated[
     list[str] | None,

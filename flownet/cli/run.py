@@ -12,7 +12,7 @@ from flownet.files import Draft
 from flownet.scenario import Checker, ExpectationError, Scenario
 from flownet.simulation import Simulation
 from flownet.view.description import heading, run_facts
-from flownet.view.text import counted
+from flownet.wording import counted
 
 Ticks = Annotated[
     int | None, typer.Option("--ticks", metavar="N", min=0, help="Run this many ticks instead.")

@@ -10,7 +10,8 @@ from flownet.cli.following import read_through, working
 from flownet.files import Draft
 from flownet.simulation import Trace
 from flownet.view.description import heading, run_facts
-from flownet.view.text import counted, tick_span
+from flownet.view.text import tick_span
+from flownet.wording import counted
 
 Out = Annotated[
     str | None,

@@ -20,7 +20,7 @@ from flownet.network.nodes import generator_nodes
 from flownet.scenario import Scenario, bundled
 from flownet.simulation import Record, Trace, recomputed
 from flownet.store.record import Selection
-from flownet.view.text import counted
+from flownet.wording import counted
 
 HELP = "A stored .zarr trace, or a scenario, which is then run."
 Argument = Annotated[str, typer.Argument(metavar="TRACE", help=HELP)]

@@ -15,7 +15,7 @@ from flownet.cli.plugins import load_plugins
 from flownet.cli.sources import unfinished
 from flownet.errors import RunError
 from flownet.simulation import Trace
-from flownet.view.text import counted
+from flownet.wording import counted
 
 Progress = Callable[[int], None]
 

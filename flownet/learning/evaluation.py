@@ -10,7 +10,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from flownet.analysis.batch import Batch
+from flownet.engine.batch import Batch
 from flownet.engine.state import State
 from flownet.errors import InputError, RunError
 from flownet.models import Parameter, signals

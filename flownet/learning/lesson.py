@@ -7,7 +7,7 @@ from typing import Any, NamedTuple, TypedDict
 
 import numpy as np
 
-from flownet.analysis.conditions import Progress, no_progress, unsuitable
+from flownet.analysis.conditions import unsuitable
 from flownet.errors import InputError, quoted
 from flownet.learning.data import Data
 from flownet.learning.feeding import Feed
@@ -16,6 +16,7 @@ from flownet.limits import MOST_TICKS, require_memory
 from flownet.models.parameters import Floats, Parameter, whole_number
 from flownet.network import Network, seeds, variants
 from flownet.network.edges import Ints, spans
+from flownet.progress import Progress, no_progress
 
 
 class Options(TypedDict, total=False):

@@ -9,8 +9,8 @@ from typing import Any
 
 import numpy as np
 
-from flownet.analysis.batch import Batch, state_of
 from flownet.analysis.conditions import refuse_generators
+from flownet.engine.batch import Batch, state_of
 from flownet.engine.state import State
 from flownet.errors import InputError
 from flownet.formats import read_patterns

@@ -9,13 +9,14 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from flownet.analysis.results import Result
 from flownet.learning.advice import poor_fit_notes
 from flownet.learning.lesson import Lesson
 from flownet.models.parameters import Floats
 from flownet.network import Network, variants
 from flownet.network.edges import Ints
 from flownet.network.names import Indices
+from flownet.results import Result
+from flownet.wording import counted
 
 
 class NotConvergedWarning(UserWarning):
@@ -118,19 +119,19 @@ class Training(Result):
 
     def summary(self) -> list[str]:
         """A line on the training, and one for each error."""
-        told = f"{self.rule} on {_counted(len(self.train_rows), 'row')}"
-        told += f", {_counted(len(self.curve), 'epoch')}" * bool(len(self.curve))
+        told = f"{self.rule} on {counted(len(self.train_rows), 'row')}"
+        told += f", {counted(len(self.curve), 'epoch')}" * bool(len(self.curve))
         lines = [told + {None: "", True: ": converged", False: ": not converged"}[self.converged]]
         for name, error, rows in (
             ("train", self.train_error, self.train_rows),
             ("test", self.test_error, self.test_rows),
         ):
             if error is not None and self.has_classes:
-                wrong = f"{round(error * len(rows)):,} of {_counted(len(rows), 'row')} wrong"
+                wrong = f"{round(error * len(rows)):,} of {counted(len(rows), 'row')} wrong"
                 lines.append(f"{name} error {error:.1%} ({wrong})")
             elif error is not None:
                 lines.append(
-                    f"{name} error {error:.4g} (mean squared, {_counted(len(rows), 'row')})"
+                    f"{name} error {error:.4g} (mean squared, {counted(len(rows), 'row')})"
                 )
         return lines
 
@@ -169,7 +170,3 @@ def learnt(
         **report,
     )
     return Trained.of(training)
-
-
-def _counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'s' * (count != 1)}"

@@ -12,6 +12,7 @@ from flownet.errors import TooLargeError
 from flownet.limits import MOST_TICKS
 from flownet.models.parameters import whole_number
 from flownet.network import Network
+from flownet.progress import Progress
 from flownet.scenario.expect import Checker, Expectation
 from flownet.simulation import Record, Simulation
 from flownet.simulation.agenda import Agenda
@@ -83,9 +84,7 @@ class Scenario:
         """The report on how the network was trained, if it was."""
         return getattr(self.network, "training", None)
 
-    def trained(
-        self, *, steps: bool = False, progress: Callable[[float], object] | None = None
-    ) -> Scenario:
+    def trained(self, *, steps: bool = False, progress: Progress | None = None) -> Scenario:
         """The scenario after its training. `flownet.load` calls this unless told not to."""
         if self.lesson is None:
             return self

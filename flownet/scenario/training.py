@@ -8,11 +8,11 @@ from typing import Any
 
 import numpy as np
 
-from flownet.analysis.conditions import Progress
 from flownet.errors import InputError
 from flownet.learning import Trained, rules
 from flownet.learning.data import Columns
 from flownet.network import Network, variants
+from flownet.progress import Progress
 from flownet.scenario import kinds
 from flownet.scenario.document import Entries, Items, Node, Text, blaming
 from flownet.scenario.kinds import Context

@@ -22,6 +22,7 @@ from flownet.errors import FlownetError, InputError, RunError, did_you_mean, quo
 from flownet.limits import MOST_TICKS
 from flownet.models.parameters import whole_number
 from flownet.network import Network
+from flownet.progress import TickProgress
 from flownet.simulation.agenda import Agenda
 from flownet.simulation.interventions import Intervention
 from flownet.simulation.journal import Journal
@@ -178,7 +179,7 @@ class Runner:
         if stop > self.engine.tick and self.compute is None:
             self.agenda.foresee_data(self.setup, stop - 1)
 
-    def record_until(self, stop: int, progress: Callable[[int], object] | None = None) -> None:
+    def record_until(self, stop: int, progress: TickProgress | None = None) -> None:
         """Start a new trace, and compute up to ``stop``. Ctrl-C waits for a tick to end."""
         with deferred_interrupt() as interrupts:
             self.recorder.begin(self.engine, stop)

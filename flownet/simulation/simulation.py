@@ -17,6 +17,7 @@ from flownet.errors import FlownetError, InputError, RunError, quoted
 from flownet.limits import MOST_TICKS, MOST_TRIALS, require_memory
 from flownet.models.parameters import NUMBER, whole_number
 from flownet.network import Network, seeds
+from flownet.progress import TickProgress
 from flownet.simulation import interventions
 from flownet.simulation.agenda import Agenda, Event
 from flownet.simulation.clock import Clock
@@ -25,6 +26,7 @@ from flownet.simulation.runner import Runner, Snapshot
 from flownet.simulation.trace import Trace
 from flownet.simulation.waiters import Waiters
 from flownet.store.record import Record, Selection
+from flownet.wording import counted
 
 if TYPE_CHECKING:
     import networkx as nx
@@ -148,7 +150,7 @@ class Simulation:
         *,
         to: str | os.PathLike[str] | None = None,
         force: bool = False,
-        progress: Callable[[int], object] | None = None,
+        progress: TickProgress | None = None,
         each: Callable[[Trace], object] | None = None,
     ) -> Trace:
         """Compute that many more ticks and give their trace.
@@ -341,11 +343,10 @@ def _checked_trials(trials: int | None, network: Network) -> int:
         )
     # The compiled engine keeps the past twice over, and a copy to go back to.
     rows = 4 * (network.edges.depth + 1) + 3 * max(len(p.model.state) for p in network.populations)
-    nodes = "1 node" if network.size == 1 else f"{network.size:,} nodes"
     require_memory(
         8.0 * trials * (network.size + _PADDING) * rows,
         ("" if trials == 1 else f"{trials:,} trials of ")
-        + f"{nodes} with delays up to {network.edges.depth:,}",
+        + f"{counted(network.size, 'node')} with delays up to {network.edges.depth:,}",
         "Use fewer trials or nodes, or shorten the longest delay.",
     )
     return trials

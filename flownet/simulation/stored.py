@@ -17,6 +17,7 @@ from flownet.models.parameters import Floats, whole_number
 from flownet.network import Network, seeds
 from flownet.network.names import Indices
 from flownet.network.nodes import generator_nodes
+from flownet.progress import TickProgress
 from flownet.simulation import interventions, replay, storing
 from flownet.simulation.run import recorded_ticks
 from flownet.simulation.script import Script
@@ -152,7 +153,7 @@ def resume(
     ticks: int | None,
     engine: str,
     threads: int | None,
-    progress: storing.Progress | None,
+    progress: TickProgress | None,
 ) -> Trace:
     """See `flownet.resume`."""
     with storing.appending(path) as archive:
@@ -186,7 +187,7 @@ def _go_on(
     stop: int,
     engine: str,
     threads: int | None,
-    progress: storing.Progress | None,
+    progress: TickProgress | None,
 ) -> None:
     place = str(archive.path)
     if len(generator_nodes(run.network.populations)):

@@ -19,6 +19,7 @@ import numpy as np
 from flownet.engine.interrupts import deferred_interrupt
 from flownet.engine.state import UNIT, State
 from flownet.errors import FlownetError, InputError
+from flownet.progress import TickProgress
 from flownet.simulation import interventions
 from flownet.simulation.agenda import Event
 from flownet.simulation.run import Run, recorded_ticks
@@ -27,8 +28,6 @@ from flownet.store import folder, networks
 from flownet.store.archive import Archive
 from flownet.store.folder import INNER
 from flownet.store.record import Selection
-
-Progress = Callable[[int], object]
 
 SECONDS_BETWEEN_COMMITS = 0.5
 _CHECKPOINT_BYTES_PER_SECOND = (
@@ -161,7 +160,7 @@ def stream(
     runner: Runner,
     pieces: Iterator[Run],
     each: Callable[[Run], object] | None,
-    progress: Progress | None,
+    progress: TickProgress | None,
 ) -> None:
     """Append a runner's pieces. Those that are finished are stored, whatever ends the run."""
     run = None

@@ -12,7 +12,8 @@ from rich.text import Text
 
 from flownet.network import Network
 from flownet.simulation import Trace
-from flownet.view.text import counted, number, printable, printable_lines
+from flownet.view.text import number, printable, printable_lines
+from flownet.wording import counted
 
 _PROSE_WIDTH = 100
 _MOST_LISTED = 12

@@ -14,7 +14,8 @@ from flownet.simulation.difference import Difference
 from flownet.view import columns, glyphs
 from flownet.view.description import listing
 from flownet.view.table import plain_table
-from flownet.view.text import apart, counted, printable, tick_span
+from flownet.view.text import apart, printable, tick_span
+from flownet.wording import counted
 
 _MOST_TICKS = 12
 _MOST_NAMES = 6

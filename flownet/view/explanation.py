@@ -10,7 +10,8 @@ from rich.text import Text
 
 from flownet.simulation.why import Explanation, Term
 from flownet.view.table import block_width, plain_table, value_column
-from flownet.view.text import apart, counted, number, printable
+from flownet.view.text import apart, number, printable
+from flownet.wording import counted
 
 MARK = "▶"
 

@@ -15,7 +15,8 @@ from flownet.analysis import Attractor, Attractors, Screen
 from flownet.models.parameters import Floats
 from flownet.view.subject import short_name
 from flownet.view.table import plain_table
-from flownet.view.text import counted, number, printable
+from flownet.view.text import number, printable
+from flownet.wording import counted
 
 _MOST_ATTRACTORS, _MOST_NODES, _MOST_STATES = 16, 40, 16
 _GAP = 3

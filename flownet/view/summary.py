@@ -12,7 +12,8 @@ from flownet.view import columns, glyphs
 from flownet.view.digest import Series, Tail, evenly, series_of
 from flownet.view.grouping import MOST_GROUPS
 from flownet.view.table import plain_table
-from flownet.view.text import counted, number
+from flownet.view.text import number
+from flownet.wording import counted
 
 _RASTER_NODES = 64
 _SPARKLINE_NODES = 8

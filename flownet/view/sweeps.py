@@ -7,7 +7,8 @@ from rich.text import Text
 from flownet.sweeps.results import Results
 from flownet.view.digest import evenly
 from flownet.view.table import plain_table
-from flownet.view.text import counted, number, printable
+from flownet.view.text import number, printable
+from flownet.wording import counted
 
 _MOST_ROWS = 40
 

@@ -42,15 +42,6 @@ def apart(a: float, b: float) -> tuple[str, str]:
     return repr(a), repr(b)
 
 
-def counted(count: int, noun: str) -> str:
-    """A count with its noun.
-
-    >>> counted(1, "tick"), counted(2000, "tick")
-    ('1 tick', '2,000 ticks')
-    """
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
-
-
 def tick_span(span: range) -> str:
     """Some consecutive ticks in words.
 

@@ -7,7 +7,8 @@ from rich.console import RenderableType
 from rich.text import Text
 
 from flownet.learning import Step, Training
-from flownet.view.text import counted, number, printable
+from flownet.view.text import number, printable
+from flownet.wording import counted
 
 _MOST_WEIGHTS = 40
 

@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from flownet.analysis.conditions import Progress, no_progress
 from flownet.analysis.finite import StateSpace
 from flownet.analysis.landscape.result import Attractor, Attractors, from_lowest, in_order
 from flownet.analysis.landscape.successors import NO_STATE, states_of, successors
@@ -17,6 +16,7 @@ from flownet.engine.compiled.program import run_once
 from flownet.errors import InputError, TooLargeError
 from flownet.limits import require_memory
 from flownet.network.edges import Ints
+from flownet.progress import Progress, no_progress
 
 if TYPE_CHECKING:
     import networkx as nx

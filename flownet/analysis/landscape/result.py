@@ -9,10 +9,10 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from flownet.analysis.results import Result
 from flownet.errors import InputError
 from flownet.models.parameters import Floats
 from flownet.network.edges import Ints
+from flownet.results import Result
 
 if TYPE_CHECKING:
     import networkx as nx

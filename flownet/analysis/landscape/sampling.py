@@ -8,14 +8,15 @@ from dataclasses import replace
 
 import numpy as np
 
-from flownet.analysis.batch import Batch, require_room, state_of, ticks_at_once
-from flownet.analysis.conditions import Progress, free_members
+from flownet.analysis.conditions import free_members
 from flownet.analysis.landscape.result import Attractor, Attractors, from_lowest, in_order
+from flownet.engine.batch import Batch, require_room, state_of, ticks_at_once
 from flownet.engine.state import State
 from flownet.errors import RunError
 from flownet.models.parameters import Floats
 from flownet.network import Network, seeds
 from flownet.network.edges import Ints
+from flownet.progress import Progress
 
 _RETURNED = 1e-10  # a state has come round if it is this near, in parts of its size
 _ALIKE = 1e-6  # and cycles this near are one

@@ -13,10 +13,10 @@ from typing import Any
 
 import numpy as np
 
-from flownet.analysis.conditions import Progress
 from flownet.analysis.finite import StateSpace
 from flownet.analysis.landscape.gates import Gates, decoded
 from flownet.analysis.landscape.result import Attractor, Attractors, from_lowest, in_order
+from flownet.progress import Progress
 
 Bits = tuple[int, ...]
 

@@ -9,7 +9,6 @@ from typing import Any
 import numpy as np
 
 from flownet.analysis import conditions
-from flownet.analysis.conditions import Progress, no_progress
 from flownet.analysis.finite import StateSpace, is_finite
 from flownet.analysis.landscape import gates, sampling, sat, stability
 from flownet.analysis.landscape.result import Attractors, Screen
@@ -18,6 +17,7 @@ from flownet.errors import InputError, TooLargeError, did_you_mean, quoted
 from flownet.limits import MOST_TICKS, MOST_TRIALS
 from flownet.models.parameters import NUMBER, whole_number
 from flownet.network import Network, seeds
+from flownet.progress import Progress, no_progress
 
 METHODS = ("auto", "exhaustive", "sat", "sampling")
 

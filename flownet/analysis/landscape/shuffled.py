@@ -11,13 +11,13 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from flownet.analysis.conditions import Progress
 from flownet.analysis.finite import StateSpace
 from flownet.analysis.landscape.exhaustive import transition_graph
 from flownet.analysis.landscape.result import Attractor, Attractors, in_order
 from flownet.errors import TooLargeError
 from flownet.limits import require_memory
 from flownet.network.edges import Ints
+from flownet.progress import Progress
 
 if TYPE_CHECKING:
     import networkx as nx

@@ -6,10 +6,10 @@ from dataclasses import replace
 
 import numpy as np
 
-from flownet.analysis.batch import Batch, state_of
 from flownet.analysis.landscape.result import Attractor, Attractors
 from flownet.analysis.landscape.sampling import are_alike, random_history
 from flownet.analysis.linearisation import advanced, lag_matrices, leaks, slopes
+from flownet.engine.batch import Batch, state_of
 from flownet.errors import RunError
 from flownet.models.parameters import Floats
 from flownet.network import Network, seeds

@@ -8,14 +8,14 @@ import numba
 import numpy as np
 from numpy.typing import NDArray
 
-from flownet.analysis.batch import Batch, state_of
-from flownet.analysis.conditions import Progress
 from flownet.analysis.finite import StateSpace
 from flownet.analysis.landscape.gates import FIRST_BIT, Gates, decoded, has_small_tables
+from flownet.engine.batch import Batch, state_of
 from flownet.engine.compiled.kernel import Int32s, Kernel, UInt32s, Words
 from flownet.engine.compiled.program import aligned, run_once
 from flownet.engine.compiled.vectors import load, masked, splat, store
 from flownet.network.edges import Ints
+from flownet.progress import Progress
 
 NO_STATE = 1 << 31  # the entry of a pattern of bits in which some digit has no level
 

@@ -9,11 +9,11 @@ from __future__ import annotations
 
 import numpy as np
 
-from flownet.analysis.conditions import Progress
 from flownet.analysis.markov.logarithms import log_product, log_sum
 from flownet.errors import InputError
 from flownet.models.parameters import Floats
 from flownet.network.edges import Ints
+from flownet.progress import Progress
 
 #: A logarithm of this size still has about seven digits after the point.
 LONGEST_LOG_STAY = 1e9

@@ -7,8 +7,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from flownet.analysis.results import Result
 from flownet.models.parameters import Floats
+from flownet.results import Result
 
 _MOST_STATES_LISTED = 16
 _MOST_CLASSES_LISTED = 8

@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from flownet.analysis.conditions import Progress, no_progress, unsuitable
+from flownet.analysis.conditions import unsuitable
 from flownet.analysis.finite import Reading, StateSpace
 from flownet.analysis.markov.chances import Chances, chances_of
 from flownet.analysis.markov.logarithms import log_sum
@@ -16,6 +16,7 @@ from flownet.analysis.markov.ticks import digits_of, transitions
 from flownet.engine.state import State
 from flownet.errors import InputError, TooLargeError, quoted
 from flownet.models.parameters import Floats
+from flownet.progress import Progress, no_progress
 
 MOST_EARLY_TICKS = 100
 

@@ -7,15 +7,15 @@ from typing import Any
 
 import numpy as np
 
-from flownet.analysis.conditions import Progress, network_of, no_progress, refuse_generators
+from flownet.analysis.conditions import network_of, refuse_generators
 from flownet.analysis.finite import StateSpace
 from flownet.analysis.markov import start, ticks
 from flownet.analysis.markov.chain import Chain
 from flownet.analysis.markov.chances import SAMPLE_INSTEAD, chances_of
 from flownet.analysis.markov.result import ClosedClass, Stationary
-from flownet.analysis.stages import share_between
 from flownet.errors import TooLargeError, quoted
 from flownet.limits import require_memory
+from flownet.progress import Progress, no_progress, share_between
 
 MOST_STATES = 2**13
 MOST_SHUFFLED = 11  # two-level neurons under update: random, where each more is 6 times the work

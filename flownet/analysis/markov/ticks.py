@@ -8,11 +8,11 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from flownet.analysis.conditions import Progress
 from flownet.analysis.finite import StateSpace
 from flownet.analysis.markov.chances import Chances
 from flownet.models.parameters import Floats
 from flownet.network.edges import Ints
+from flownet.progress import Progress
 
 _STARTS_AT_ONCE = 256
 _LOG_SMALLEST = -650.0

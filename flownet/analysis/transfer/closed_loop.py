@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from flownet.analysis.conditions import network_of
-from flownet.analysis.results import Result
 from flownet.analysis.transfer.route import chosen_ends, route_between
 from flownet.models.parameters import NUMBER, Floats, whole_number
+from flownet.results import Result
 
 if TYPE_CHECKING:
     from flownet.analysis.transfer.operators import Polynomials, StateSpace

@@ -13,7 +13,7 @@ from flownet.view.diagram.links import Links, between_groups, between_nodes
 from flownet.view.digest import evenly
 from flownet.view.grouping import by_group
 from flownet.view.subject import short_name
-from flownet.view.text import counted
+from flownet.wording import counted
 
 MOST_APART, MOST_NODES, MOST_LINKS = 499, 1024, 400
 MOST_NAMED, MOST_LABELLED = 40, 48

@@ -8,7 +8,8 @@ from flownet.models.parameters import Floats
 from flownet.network import Network
 from flownet.network.edges import Ints, row_chunks, spans
 from flownet.network.names import Indices
-from flownet.view.text import counted, number
+from flownet.view.text import number
+from flownet.wording import counted
 
 
 @dataclass(frozen=True)

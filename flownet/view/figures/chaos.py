@@ -9,7 +9,7 @@ from flownet.errors import InputError, did_you_mean, quoted
 from flownet.view.digest import evenly
 from flownet.view.figures.canvas import tick_axis
 from flownet.view.palette import FAINT, SERIES
-from flownet.view.text import counted
+from flownet.wording import counted
 
 _MOST_POINTS, _MOST_MARKED = 2000, 40
 _KINDS = ("convergence", "spectrum")

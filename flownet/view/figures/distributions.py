@@ -8,7 +8,7 @@ from flownet.analysis import Energy, Stationary
 from flownet.view.figures.canvas import named, tick_axis
 from flownet.view.figures.raster import colours_of
 from flownet.view.palette import BLANK, FAINT, PANEL, SERIES, Scale, drawable
-from flownet.view.text import counted
+from flownet.wording import counted
 
 _MOST_BARS, _MOST_TRIALS, _MOST_BINS, _MOST_MARKED = 32, 20, 1500, 40
 

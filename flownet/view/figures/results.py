@@ -6,8 +6,8 @@ from typing import Any
 from matplotlib.axes import Axes
 
 from flownet import analysis, learning
-from flownet.analysis.results import Result
 from flownet.errors import InputError
+from flownet.results import Result
 from flownet.view.figures import attractors, chaos, distributions, likeness, screen
 from flownet.view.figures.canvas import caption, new_axes
 from flownet.view.figures.linear import draw_closed_loop

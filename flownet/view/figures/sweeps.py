@@ -11,7 +11,7 @@ from matplotlib.colors import CenteredNorm
 from flownet.errors import InputError, did_you_mean, quoted
 from flownet.view.figures.canvas import caption, named, new_axes
 from flownet.view.palette import FAINT, SERIES
-from flownet.view.text import counted
+from flownet.wording import counted
 
 if TYPE_CHECKING:
     import xarray as xr

@@ -17,7 +17,8 @@ from flownet.simulation.replay import turn_draws
 from flownet.view.diagram.diagram import MOST_NODES
 from flownet.view.diagram.links import places_of
 from flownet.view.film import Film
-from flownet.view.text import counted, number, printable
+from flownet.view.text import number, printable
+from flownet.wording import counted
 
 MOST_TERMS = 1_000_000
 

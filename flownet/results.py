@@ -1,4 +1,4 @@
-"""What the results of all analyses have in common."""
+"""What the results of analyses and of training have in common."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""Many states advanced at once by an engine, so that no analysis writes the tick rule again."""
+"""Many states advanced at once by an engine, so that no caller writes the tick rule again."""
 
 from __future__ import annotations
 
