@@ -126,7 +126,7 @@ def test_a_target_that_a_neuron_cannot_give_or_that_loops_is_named():
 
 @pytest.fixture
 def on_engine(engine, monkeypatch):
-    monkeypatch.setattr("flownet.analysis.batch.best_engine", lambda *_: engine)
+    monkeypatch.setattr("flownet.engine.batch.best_engine", lambda *_: engine)
     monkeypatch.setattr(evaluation, "VALUES_AT_ONCE", 40)
 
 

@@ -20,7 +20,7 @@ IRIS = ["sepal_length", "sepal_width", "petal_length", "petal_width"]
 def on_each_engine(engine, monkeypatch, request):
     """Learn in plain Python on the process engine, or in kernels on the compiled one."""
     if "large" not in request.keywords:
-        monkeypatch.setattr("flownet.analysis.batch.best_engine", lambda *_: engine)
+        monkeypatch.setattr("flownet.engine.batch.best_engine", lambda *_: engine)
         monkeypatch.setattr(online, "pays_to_compile", lambda _: engine == "compiled")
     elif engine == "process":
         pytest.skip("too large for the process engine")
