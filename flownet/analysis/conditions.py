@@ -63,7 +63,7 @@ def free_members(network: Network, population: Population) -> Indices:
 
 def unsuitable(network: Network, node: int, why: str, remedy: str) -> InputError:
     """The error for a neuron that an analysis does not apply to."""
-    model = network.populations[network.locate(node)[0]].model
+    model = network.population_of(node)[0].model
     return InputError(f"the {model.name} neuron {quoted(network.names[node])} {why}", remedy=remedy)
 
 
@@ -102,8 +102,7 @@ def constant_signal(population: Population, place: int) -> float:
 
 def is_fixed_input(network: Network, node: int) -> bool:
     """Whether an input is clamped, or constant like a bias input."""
-    number, place = network.locate(node)
-    population = network.populations[number]
+    population, place = network.population_of(node)
     is_constant = (
         population.model is signals.CONSTANT and abs(constant_signal(population, place)) > 0
     )

@@ -18,7 +18,7 @@ from flownet.analysis.conditions import (
 )
 from flownet.analysis.finite import ages_of
 from flownet.engine.batch import Batch, require_room, ticks_at_once
-from flownet.engine.state import Controls, Setup, State
+from flownet.engine.state import Setup, State
 from flownet.errors import InputError
 from flownet.limits import MOST_TICKS, MOST_TRIALS, require_memory
 from flownet.models.parameters import Floats, whole_number
@@ -180,9 +180,7 @@ class _Twins:
         )
         refuse_generators(network)
         require_room(network, 2 * self._pairs)
-        Agenda((), network).require_data(
-            Setup(network, self.seed, 1, Controls.of(network)), ticks - 1
-        )
+        Agenda((), network).require_data(Setup.of(network, self.seed), ticks - 1)
         self._groups = [group for p in network.populations for group in _by_levels(network, p)]
         if not self._groups:
             raise InputError("no neuron is free to change", remedy="Release a clamp.")

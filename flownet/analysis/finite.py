@@ -10,7 +10,7 @@ import numpy as np
 
 from flownet.analysis.conditions import free_members, held_outputs, unsuitable
 from flownet.engine.cell import apply_model
-from flownet.engine.state import Controls, Setup
+from flownet.engine.state import Setup
 from flownet.models.parameters import Floats
 from flownet.network import Network
 from flownet.network.edges import Ints
@@ -188,8 +188,7 @@ class StateSpace:
         )
 
     def _reads_last(self, node: int) -> bool:
-        number, place = self.network.locate(node)
-        population = self.network.populations[number]
+        population, place = self.network.population_of(node)
         if population.model.is_switch and "tie" in population.columns:
             return bool(
                 population.model.parameters["tie"].written(population.columns["tie"][place])
@@ -203,7 +202,7 @@ class StateSpace:
 
     @cached_property
     def _setup(self) -> Setup:
-        return Setup(self.network, self.network.seed, 1, Controls.of(self.network))
+        return Setup.of(self.network, self.network.seed)
 
 
 def _is_finite(population: Population) -> bool:

@@ -19,7 +19,7 @@ import numpy as np
 from flownet.analysis.conditions import free_members, network_of, refuse_generators
 from flownet.analysis.linearisation import is_differentiable, leaks, require_derivatives
 from flownet.engine.batch import Batch, require_room, state_of, ticks_at_once
-from flownet.engine.state import Controls, Setup, State
+from flownet.engine.state import Setup, State
 from flownet.errors import InputError, RunError
 from flownet.limits import MOST_TICKS
 from flownet.models import Model, Parameter, neurons
@@ -120,7 +120,7 @@ def lyapunov(
     transient = whole_number("transient", transient, 0, MOST_TICKS // 2)
     require_room(network, count)
     total, rng = transient + ticks, seeds.stream(seed, "lyapunov")
-    Agenda((), network).require_data(Setup(network, seed, 1, Controls.of(network)), total - 1)
+    Agenda((), network).require_data(Setup.of(network, seed), total - 1)
 
     start = State.before_tick_zero(network, seed, 1).history
     start = start + _NUDGE * rng.standard_normal(start.shape) * is_free

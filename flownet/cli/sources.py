@@ -123,7 +123,7 @@ def _run(argument: str, scenario: Scenario, choice: Choice) -> Source:
     record, network = _record(scenario, choice), scenario.network
     # A large record is replayed as it is read. One tick of it makes the run keep checkpoints.
     is_large = recomputed.is_large(Selection(record, network), range(ticks), trials)
-    is_replayed = is_large and not len(generator_nodes(network.populations))
+    is_replayed = is_large and not network.has_generators
     kept = replace(record, every=MOST_TICKS) if is_replayed else record
     simulation, failure = scenario.simulation(trials=trials, record=kept), None
     try:

@@ -9,7 +9,7 @@ import numpy as np
 from flownet.engine.choice import best_engine, start_engine
 from flownet.engine.interface import Tape, Track
 from flownet.engine.interrupts import deferred_interrupt
-from flownet.engine.state import Controls, Setup, State
+from flownet.engine.state import Setup, State
 from flownet.limits import require_memory
 from flownet.models.parameters import Floats
 from flownet.network import Network
@@ -35,9 +35,7 @@ class Batch:
 
     def __init__(self, network: Network, state: State, ticks: int, seed: int | None = None) -> None:
         self.trials = len(state.history)
-        setup = Setup(
-            network, network.seed if seed is None else seed, self.trials, Controls.of(network)
-        )
+        setup = Setup.of(network, network.seed if seed is None else seed, self.trials)
         self.engine = start_engine(best_engine(setup, ticks), setup, state, None)
 
     def advance(self, ticks: int, recorded: Sequence[tuple[str, Indices]] = ()) -> list[Floats]:

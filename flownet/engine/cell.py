@@ -57,11 +57,8 @@ def apply_model(
     setup: Setup, node: int, trial: int, tick: int, last: float, hidden: Sequence[float]
 ) -> Callable[[float, float], float]:
     """A node's output at a tick, before any leak, as a function of net input and spread."""
-    number, place = setup.network.locate(node)
-    model, columns = (
-        setup.network.populations[number].model,
-        setup.network.populations[number].columns,
-    )
+    population, place = setup.network.population_of(node)
+    model, columns = population.model, population.columns
     drawn = [Draws(setup, trial).of(node, purpose)(tick) for purpose in model.draws]
     rest = (*hidden, *drawn, *(columns[name].item(place) for name in own_parameters(model)))
     rule, pick = callable_rule(model), argument_picker(model)

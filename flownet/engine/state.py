@@ -116,6 +116,11 @@ class Setup:
     trials: int
     controls: Controls
 
+    @staticmethod
+    def of(network: Network, seed: int, trials: int = 1) -> Setup:
+        """The setup before any intervention."""
+        return Setup(network, seed, trials, Controls.of(network))
+
     def output_kinds(self, past: Floats) -> Kinds:
         """The narrowest kind of each node's outputs in ``past`` and of all that can follow."""
         kinds = np.full(self.network.size, REAL, np.int8)

@@ -14,8 +14,7 @@ from flownet.models.parameters import Floats
 def threshold_settings(lesson: Lesson, place: int, rule: str) -> tuple[float, float, float]:
     """The threshold, tie rule and low output of a target, whose column must hold its outputs."""
     network, node = lesson.network, lesson.targets.nodes.item(place)
-    number, member = network.locate(node)
-    population = network.populations[number]
+    population, member = network.population_of(node)
     model, columns, levels = population.model, population.columns, population.levels_of(node)
     if not (model.is_switch and model.is_portable) or levels is None:
         models = "linear, step or sign" if rule in ("lms", "ridge") else "step or sign"
@@ -39,8 +38,7 @@ def wanted_sums(lesson: Lesson, rule: str) -> Floats:
     """The sums as ``[train row, target]``. Those of a threshold neuron are 1 off its threshold."""
     network, sums = lesson.network, lesson.wanted(lesson.train_rows)
     for place, node in enumerate(lesson.targets.nodes.tolist()):
-        number, member = network.locate(node)
-        population = network.populations[number]
+        population, member = network.population_of(node)
         if population.model is not BUILT_IN["linear"]:
             threshold, _, low = threshold_settings(lesson, place, rule)
             sums[:, place] = threshold + np.sign(sums[:, place] - (1 + low) / 2)

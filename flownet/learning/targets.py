@@ -198,7 +198,7 @@ def _natural_order(label: Any) -> tuple[float, str]:
 
 def _low_output(network: Network, node: int) -> float:
     """What a neuron puts out for "no"."""
-    population = network.populations[network.locate(node)[0]]
+    population = network.population_of(node)[0]
     if (levels := population.levels_of(node)) is not None:
         return float(levels[0])
     return -1.0 if population.model is BUILT_IN["tanh"] else 0.0

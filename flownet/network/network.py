@@ -182,6 +182,11 @@ class Network:
             or any(p.draw_count or p.model.is_process for p in self.populations)
         )
 
+    @property
+    def has_generators(self) -> bool:
+        """Whether any neuron is a SimPy generator."""
+        return any(population.model.is_process for population in self.populations)
+
     def is_wired_like(self, other: Network) -> bool:
         """Whether the two differ at most in parameters, initial outputs and seed, as copies do."""
 
@@ -211,6 +216,11 @@ class Network:
             if place < len(population.nodes) and population.nodes[place] == node:
                 return number, place
         raise IndexError(node)
+
+    def population_of(self, node: int) -> tuple[Population, int]:
+        """A node's population, and its place in it."""
+        number, place = self.locate(node)
+        return self.populations[number], place
 
     def fingerprints(self, nodes: Indices | Sequence[int]) -> NDArray[np.uint64]:
         """The hashes of nodes' names, which their random draws depend on."""

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from flownet.engine.state import Controls, Setup
+from flownet.engine.state import Setup
 from flownet.errors import TooLargeError
 from flownet.limits import MOST_TICKS
 from flownet.models.parameters import whole_number
@@ -113,7 +113,7 @@ class Scenario:
         from flownet.scenario.document import blaming  # with it comes the YAML parser
 
         if ticks is not None and (ticks := whole_number("ticks", ticks, 0, MOST_TICKS)):
-            setup = Setup(self.network, self.seed, 1, Controls.of(self.network))
+            setup = Setup.of(self.network, self.seed)
             with blaming(self.written.get("inputs")):
                 Agenda(self.events, self.network).foresee_data(setup, ticks - 1)
 

@@ -47,7 +47,7 @@ def runner_at(
     coming = (event for event in script.events if event[0] >= state.tick)
     nothing = Selection(Record([]), setup.network)
     runner = Runner(setup, state, nothing, Agenda(coming, setup.network), engine, threads)
-    if len(generator_nodes(setup.network.populations)):
+    if setup.network.has_generators:
         runner.generators = _Playback(run, range(state.tick, tick + ticks))
     runner.expect(tick + ticks - state.tick)
     runner.record_until(tick)

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
-from flownet.engine.state import Controls, Setup, State
+from flownet.engine.state import Setup, State
 from flownet.network import Network
 from flownet.simulation.agenda import Event
 
@@ -33,7 +33,7 @@ class Script:
 
     def setup_at(self, tick: int) -> Setup:
         """The parameters and controls under which a tick is computed."""
-        setup = Setup(self.network, self.seed, self.trials, Controls.of(self.network))
+        setup = Setup.of(self.network, self.seed, self.trials)
         for at, intervention in self.events:
             if at > tick:
                 break

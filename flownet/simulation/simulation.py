@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import simpy
 
-from flownet.engine.state import Controls, Setup, State
+from flownet.engine.state import Setup, State
 from flownet.errors import FlownetError, InputError, RunError, quoted
 from flownet.limits import MOST_TICKS, MOST_TRIALS, require_memory
 from flownet.models.parameters import NUMBER, whole_number
@@ -90,7 +90,7 @@ class Simulation:
             raise InputError(f"dt must be above 0, not {quoted(dt)}", key="dt")
         self.seed = network.seed if seed is None else seeds.checked_seed(seed)
         self.trials = _checked_trials(trials, network)
-        self._setup = Setup(network, self.seed, self.trials, Controls.of(network))
+        self._setup = Setup.of(network, self.seed, self.trials)
         selection, agenda = Selection(Record.of(record), network), Agenda(events, network)
         state = State.before_tick_zero(network, self.seed, self.trials)
         self._runner = Runner(self._setup, state, selection, agenda, engine, threads)
@@ -98,7 +98,7 @@ class Simulation:
         self._index = network.index
         self._is_guest = env is not None
         self._clock: Clock | None = None
-        self._has_generators = any(p.model.is_process for p in network.populations)
+        self._has_generators = network.has_generators
         if env is not None:
             self._join(env)
         elif engine != "auto":

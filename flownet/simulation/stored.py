@@ -16,7 +16,6 @@ from flownet.limits import MOST_TICKS, MOST_TRIALS
 from flownet.models.parameters import Floats, whole_number
 from flownet.network import Network, seeds
 from flownet.network.names import Indices
-from flownet.network.nodes import generator_nodes
 from flownet.progress import TickProgress
 from flownet.simulation import interventions, replay, storing
 from flownet.simulation.run import recorded_ticks
@@ -190,7 +189,7 @@ def _go_on(
     progress: TickProgress | None,
 ) -> None:
     place = str(archive.path)
-    if len(generator_nodes(run.network.populations)):
+    if run.network.has_generators:
         cause = "a run with generator neurons cannot be resumed, since their state is their own"
         raise InputError(cause, remedy="Run it again from the start.", place=place)
     for variable in run.selection.holders:  # the last chunks are added to, so they must be whole

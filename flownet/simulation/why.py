@@ -185,8 +185,8 @@ def _causes(effect: Explanation) -> list[Term]:
 def _explain(moments: Moments, node: int, tick: int, trial: int) -> Explanation:
     setup = moments.setup(tick)
     network = setup.network
-    number, place = network.locate(node)
-    model, columns = network.populations[number].model, network.populations[number].columns
+    population, place = network.population_of(node)
+    model, columns = population.model, population.columns
     written = {name: p.written(columns[name][place]) for name, p in model.parameters.items()}
     last, output = moments.outputs(np.array([node] * 2), np.array([tick - 1, tick])).tolist()
     # An input's series can be long, and its value is the output anyway.
@@ -228,7 +228,7 @@ def _control(setup: Setup, node: int) -> str | None:
 def _add_terms(result: Explanation, moments: Moments, setup: Setup, node: int) -> float:
     """Work out each term, and the output without it. Gives Σ|weight · y| + |bias|."""
     network, edges = setup.network, setup.network.edges
-    model = network.populations[network.locate(node)[0]].model
+    model = network.population_of(node)[0].model
     into = slice(edges.starts[node], edges.starts[node + 1])
     ticks = arrival_ticks(network, setup.seed, result.trial, result.tick, into)
     outputs = moments.outputs(edges.source[into], ticks)

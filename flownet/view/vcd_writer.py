@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 from vcd import VCDWriter
 
-from flownet.engine.state import BINARY, Controls, Setup
+from flownet.engine.state import BINARY, Setup
 from flownet.simulation import Trace
 from flownet.simulation.agenda import Event
 from flownet.view import columns
@@ -98,7 +98,7 @@ def identifier(name: str) -> str:
 
 def _is_wire(trace: Trace, events: Sequence[Event]) -> NDArray[np.bool_]:
     network = trace.network
-    setup = Setup(network, trace.seed, trace.trials, Controls.of(network))
+    setup = Setup.of(network, trace.seed, trace.trials)
     is_wire: NDArray[np.bool_] = setup.output_kinds(np.atleast_2d(trace.initial)) == BINARY
     for _, change in events:
         if change.kind in ("clamp", "hold"):

@@ -28,8 +28,8 @@ class Chances:
 def chances_of(space: StateSpace, rule: Rule) -> Chances:
     """The law of a neuron's next output. Raises `InputError` if no formula gives it."""
     network, node = space.network, rule.node
-    number, place = network.locate(node)
-    model, columns = network.populations[number].model, network.populations[number].columns
+    population, place = network.population_of(node)
+    model, columns = population.model, population.columns
     noise, temperature, threshold = (
         columns[name].item(place) if name in columns else 0.0
         for name in ("noise", "temperature", "threshold")

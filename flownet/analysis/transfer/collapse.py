@@ -157,8 +157,7 @@ def _single_layer(network: Network, kept: Indices, bias: Floats, parts: list[Any
         if stays.any():
             members[population.model].append((kept.searchsorted(population.nodes[stays]), columns))
     if has_start:
-        number, place = wiring.locate(len(kept))
-        start = wiring.populations[number]
+        start, place = wiring.population_of(len(kept))
         columns = {name: column[[place]] for name, column in start.columns.items()}
         members[start.model].append((start.nodes[[place]], columns))
     initial = network.initial.values[..., kept]

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from flownet.engine.cell import own_parameters
-from flownet.engine.state import Controls, Setup
+from flownet.engine.state import Setup
 from flownet.errors import quoted
 from flownet.network import Network
 from flownet.network.edges import spans
@@ -107,7 +107,7 @@ def _settings(film: Film, nodes: Indices) -> list[list[dict[str, Any]]]:
     """For each node, its parameters and clamp at the first tick and after each change."""
     trace, first, last = film.trace, int(film.shown_ticks[0]), int(film.shown_ticks[-1])
     network, places = trace.network_at(first), places_of(trace.network, nodes)
-    setup = Setup(network, trace.seed, 1, Controls.of(network))
+    setup = Setup.of(network, trace.seed)
     lasting = [(at, what) for at, what in trace.interventions if what.kind != "pulse"]
     for at, intervention in lasting:
         if at <= first and intervention.kind != "set":
@@ -126,8 +126,8 @@ def _settings(film: Film, nodes: Indices) -> list[list[dict[str, Any]]]:
 
 
 def _setting(setup: Setup, node: int, tick: int) -> dict[str, Any]:
-    which, place = setup.network.locate(node)
-    model, columns = (population := setup.network.populations[which]).model, population.columns
+    population, place = setup.network.population_of(node)
+    model, columns = population.model, population.columns
     setting = {"tick": tick, "isClamped": not np.isnan(setup.controls.clamp[node])}
     if model.is_input:
         return setting | {"model": "input"}
