@@ -26,6 +26,7 @@ from benchmarks.race import ROOT
 from benchmarks.suites import (
     against_peers,
     analysis,
+    calls,
     files,
     in_simpy,
     learning,
@@ -49,6 +50,7 @@ SUITES = {
     "analysis": analysis,
     "learning": learning,
     "files": files,
+    "calls": calls,
     "sweeps": sweeps,
 }
 
