@@ -7,16 +7,9 @@ import pytest
 from flownet import InputError, Network
 from flownet.models import Distribution
 from flownet.network import seeds, wiring
+from flownet.network.generated import Generated
 from flownet.network.structure import architecture, spectral_radius
-from flownet.network.wiring import (
-    All,
-    Generated,
-    InDegree,
-    Matrix,
-    OneToOne,
-    Probability,
-    Projection,
-)
+from flownet.network.wiring import All, InDegree, Matrix, OneToOne, Probability, Projection
 
 NORMAL = Distribution.parse({"normal": [0, 1]})
 

@@ -15,9 +15,9 @@ from flownet.models import Distribution, Model, find_model, neuron_models
 from flownet.models.distributions import is_distribution
 from flownet.models.parameters import as_numbers, is_sequence
 from flownet.models.signals import SIGNAL_KINDS
-from flownet.network.arrays import Defaults
 from flownet.network.attributes import Attributes, node_attributes
 from flownet.network.builder import NetworkBuilder
+from flownet.network.defaults import Defaults
 from flownet.network.edges import Ints
 from flownet.network.network import Network
 

@@ -5,7 +5,7 @@ The parsers are imported only when a file is read, so that work on graphs starts
 
 from typing import Any
 
-from flownet.scenario.expect import Checker, Expectation, ExpectationError, Miss
+from flownet.scenario.checking import Checker, Expectation, ExpectationError, Miss
 from flownet.scenario.library import bundled
 from flownet.scenario.scenario import Scenario
 

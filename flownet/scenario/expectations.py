@@ -11,8 +11,8 @@ from flownet.limits import require_memory
 from flownet.models.parameters import Floats
 from flownet.network import Network
 from flownet.scenario import kinds
+from flownet.scenario.checking import Expectation
 from flownet.scenario.document import Items, Node, Text, blaming, place_of
-from flownet.scenario.expect import Expectation
 from flownet.scenario.kinds import Context
 from flownet.scenario.spec import Expected, ScenarioFile
 

@@ -13,7 +13,7 @@ from flownet.limits import MOST_TICKS
 from flownet.models.parameters import whole_number
 from flownet.network import Network
 from flownet.progress import Progress
-from flownet.scenario.expect import Checker, Expectation
+from flownet.scenario.checking import Checker, Expectation
 from flownet.simulation import Record, Simulation
 from flownet.simulation.agenda import Agenda
 

@@ -9,6 +9,7 @@ from pydantic import ConfigDict, Field, WithJsonSchema
 from flownet.models import neuron_models
 from flownet.models.signals import WAVES
 from flownet.network import wiring
+from flownet.network.generated import GENERATORS, Generated
 from flownet.scenario import kinds
 from flownet.scenario.document import Entries, Items, Node, Text, refuse_unknown_keys
 from flownet.scenario.kinds import (
@@ -142,7 +143,7 @@ class GraphGenerator(Section):
 
     called = "a graph generator"
 
-    graph: Annotated[Word, WithJsonSchema({"enum": list(wiring.GENERATORS)})]
+    graph: Annotated[Word, WithJsonSchema({"enum": list(GENERATORS)})]
     d: Whole | None = None
     k: Whole | None = None
     m: Whole | None = None
@@ -166,7 +167,7 @@ def _rule(node: Node, key: str, context: Context) -> wiring.Rule:
     if isinstance(node, Entries) and "graph" in node:
         generator = GraphGenerator.read(node, context)
         given = generator.model_dump(exclude={"graph", "written"}, exclude_none=True)
-        return wiring.Generated(generator.graph, given)
+        return Generated(generator.graph, given)
     if isinstance(node, Entries):
         refuse_unknown_keys(node, [*RandomRule.keys(), "graph"])
         rule = RandomRule.read(node, context)

@@ -10,13 +10,9 @@ from typing import Any
 import numpy as np
 
 from flownet.engine.interface import Engine
-from flownet.engine.state import Setup, State
+from flownet.engine.state import State
 from flownet.errors import InputError, quoted
-from flownet.network import Network
-from flownet.network.edges import Ints
 from flownet.network.nodes import generator_nodes
-from flownet.network.schedule import edge_lags
-from flownet.numerics import random
 from flownet.simulation.agenda import Agenda
 from flownet.simulation.run import Run, recorded_ticks
 from flownet.simulation.runner import Runner
@@ -118,74 +114,6 @@ def common_ticks(one: range, other: range) -> range:
     later = sparse[bisect.bisect_left(sparse, dense.start) :][: step // sparse.step]
     first = next((tick for tick in later if tick in dense), stop)
     return range(first, max(first, stop), step)
-
-
-def turn_draws(network: Network, seed: int, trial: int, tick: int, nodes: Ints) -> Ints:
-    """Under ``update: random`` the neuron with the lower draw goes first, or else the earlier."""
-    key = random.stream_key(seed, random.Purpose.TURN)
-    draws: Ints = random.fractions(key, network.fingerprints(nodes), trial, tick)[0]
-    return draws
-
-
-def arrival_ticks(network: Network, seed: int, trial: int, tick: int, edges: Ints | slice) -> Ints:
-    """For some edges, the tick whose output each carries at ``tick``."""
-    source, delay = network.edges.source[edges], network.edges.delay[edges]
-    places = np.arange(*edges.indices(len(network.edges))) if isinstance(edges, slice) else edges
-    target = network.edges.starts.searchsorted(places, side="right") - 1
-    lags = edge_lags(network.update, network.is_input, source, target, delay).astype(np.int64)
-    if network.update == "random":
-        nodes, place = np.unique([source, target], return_inverse=True)
-        turns = turn_draws(network, seed, trial, tick, nodes)[place]
-        is_earlier = (turns[0] < turns[1]) | (turns[0] == turns[1]) & (source < target)
-        lags = np.where(is_earlier, lags, delay)
-    arrivals: Ints = tick - lags.astype(np.int64)
-    return arrivals
-
-
-class Moments:
-    """Some nodes' variables in the ticks ``start … stop-1`` of one trial, found by replaying.
-
-    Attributes
-    ----------
-    disagreement
-        How the replay differs from the record, if it does.
-    """
-
-    def __init__(self, run: Run, nodes: Ints, start: int, stop: int, trial: int) -> None:
-        self._run, self._trial, self._start = run, trial, start
-        network = run.network
-        hidden = (name for population in network.populations for name in population.model.state)
-        variables = list(dict.fromkeys(["output", "net_input", *hidden]))
-        names = [network.names[node] for node in nodes.tolist()]
-        self._before, again = replay(run, Record(names, 1, start, variables), stop)
-        self.disagreement = first_disagreement(run, again)
-        self._column = np.full(network.size, -1)
-        self._column[nodes] = np.arange(len(nodes))
-        chosen = (nodes, range(start, stop), slice(trial, trial + 1))
-        self._values = {name: again.read(name, *chosen)[0] for name in variables}
-        self._setups: dict[int, Setup] = {}
-
-    def outputs(self, nodes: Ints, ticks: Ints) -> Ints:
-        """Each node's output at its tick, which may be up to the longest delay before ``start``."""
-        rows = ticks - self._start
-        earlier = self._before.history[self._trial, np.minimum(rows, -1), nodes]
-        later = self._values["output"][rows.clip(0), self._column[nodes]]
-        outputs: Ints = np.where(rows < 0, earlier, later)
-        return outputs
-
-    def value(self, variable: str, node: int, tick: int) -> float:
-        """A variable at a tick. Hidden state is also known for the tick before ``start``."""
-        if tick >= self._start:
-            return float(self._values[variable][tick - self._start, self._column[node]])
-        number, place = self._run.network.locate(node)
-        row = list(self._run.network.populations[number].model.state).index(variable)
-        return float(self._before.hidden[number][self._trial, row, place])
-
-    def setup(self, tick: int) -> Setup:
-        """The parameters and controls of a tick."""
-        if tick not in self._setups:
-            self._setups[tick] = self._run.script.setup_at(tick)
-        return self._setups[tick]
 
 
 class _Playback:

@@ -18,6 +18,8 @@ from flownet.network import Network
 from flownet.network.names import Indices
 from flownet.simulation import recomputed, replay, why
 from flownet.simulation.agenda import Event
+from flownet.simulation.arrivals import arrival_ticks
+from flownet.simulation.moments import Moments
 from flownet.simulation.run import Run, recorded_ticks
 from flownet.store.record import Record
 
@@ -252,9 +254,9 @@ class Trace:
         """
         tick, trial, network = self._checked_tick(tick), self._checked_trial(trial), self.network
         everyone = np.arange(network.size)
-        moments = replay.Moments(self._run, everyone, tick, tick + 1, trial)
+        moments = Moments(self._run, everyone, tick, tick + 1, trial)
         replay.refuse(moments.disagreement)
-        arrivals = replay.arrival_ticks(network, self.seed, trial, tick, slice(None))
+        arrivals = arrival_ticks(network, self.seed, trial, tick, slice(None))
         signals = network.edges.weight * moments.outputs(network.edges.source, arrivals) + 0.0
         graph = moments.setup(tick).network.to_graph(signal=signals)
         graph.graph.update(tick=tick, trial=trial)

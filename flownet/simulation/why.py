@@ -14,10 +14,12 @@ from flownet.engine import rules
 from flownet.engine.cell import Draws, apply_model
 from flownet.engine.state import Setup
 from flownet.models.neurons import BUILT_IN, firing_probability, is_tie
+from flownet.models.parameters import Floats
 from flownet.network import Network
 from flownet.network.edges import Ints, spans
 from flownet.numerics.random import Purpose
-from flownet.simulation.replay import Moments, arrival_ticks
+from flownet.simulation.arrivals import arrival_ticks
+from flownet.simulation.moments import Moments
 from flownet.simulation.run import Run
 
 if TYPE_CHECKING:
@@ -259,10 +261,10 @@ def _add_terms(result: Explanation, moments: Moments, setup: Setup, node: int) -
     return spread
 
 
-def _sums_of_others(values: Ints) -> Ints:
+def _sums_of_others(values: Floats) -> Floats:
     """For each value the sum of the rest. Subtracting it from the total could cancel digits."""
     before, after = np.cumsum(np.r_[0.0, values])[:-1], np.cumsum(np.r_[0.0, values[::-1]])[-2::-1]
-    sums: Ints = before + after
+    sums: Floats = before + after
     return sums
 
 

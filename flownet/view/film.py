@@ -9,7 +9,7 @@ from flownet.models.parameters import Floats
 from flownet.network.edges import Ints
 from flownet.network.names import Indices
 from flownet.simulation import Trace
-from flownet.simulation.replay import arrival_ticks
+from flownet.simulation.arrivals import arrival_ticks
 from flownet.store.record import Record, Selection
 from flownet.view.diagram import Diagram
 from flownet.view.subject import recorded_nodes

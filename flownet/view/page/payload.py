@@ -13,7 +13,7 @@ from flownet.network import Network
 from flownet.network.edges import spans
 from flownet.network.names import Indices
 from flownet.network.schedule import edge_lags
-from flownet.simulation.replay import turn_draws
+from flownet.simulation.arrivals import turn_draws
 from flownet.view.diagram.diagram import MOST_NODES
 from flownet.view.diagram.links import places_of
 from flownet.view.film import Film
