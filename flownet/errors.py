@@ -5,7 +5,8 @@ from __future__ import annotations
 import difflib
 import itertools
 import reprlib
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
@@ -62,6 +63,16 @@ class RunError(FlownetError, ArithmeticError):
     tick: int = 0
     trial: int = 0
     trace: Trace | None = None
+
+
+@contextmanager
+def blaming_key(key: str) -> Iterator[None]:
+    """Let any `InputError` name this parameter as the one at fault."""
+    try:
+        yield
+    except InputError as error:
+        error.key = key
+        raise
 
 
 def quoted(value: object) -> str:

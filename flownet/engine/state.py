@@ -125,9 +125,9 @@ class Setup:
         """The narrowest kind of each node's outputs in ``past`` and of all that can follow."""
         kinds = np.full(self.network.size, REAL, np.int8)
         for population in self.network.populations:
-            if (levels := population.levels()) is not None and (
-                kind := _kinds(levels).max()
-            ) < REAL:
+            levels = population.levels()
+            kind = REAL if levels is None else _kinds(levels).max()
+            if kind < REAL:
                 nodes = population.nodes
                 kinds[nodes] = _kinds(past[..., nodes]).reshape(-1, len(nodes)).max(0, initial=kind)
         if self.controls.touched.any():

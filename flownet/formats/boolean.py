@@ -31,7 +31,7 @@ _SPELLINGS = {
     "(": ("(", "["),
     ")": (")", "]"),
 }
-_MEANINGS = {spelling: meaning for meaning, all in _SPELLINGS.items() for spelling in all}
+_MEANINGS = {spelling: meaning for meaning, ways in _SPELLINGS.items() for spelling in ways}
 _BINDING = {"(": 0, "or": 1, "xor": 2, "and": 3, "not": 4}
 _BINARY = {"or": operator.or_, "xor": operator.xor, "and": operator.and_}
 _NAME = r"\w[\w.]*"

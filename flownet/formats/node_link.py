@@ -54,7 +54,7 @@ def read_node_link(path: Path) -> Elements:
         attributes=_flat(about, path) if isinstance(about, dict) else {},
     )
     options = document.get("options")
-    is_usual = document.get("directed") is False or (
+    are_all_undirected = document.get("directed") is False or (
         isinstance(options, dict) and options.get("type") == "undirected"
     )
     for at, edge in enumerate(edges):
@@ -63,7 +63,7 @@ def read_node_link(path: Path) -> Elements:
             values.pop(a, "") or values.pop(b, "")
             for a, b in (("source", "from"), ("target", "to"))
         )
-        is_undirected = values.pop("undirected", "") == "true" or is_usual
+        is_undirected = values.pop("undirected", "") == "true" or are_all_undirected
         found.edges.append(Edge(source, target, is_undirected, values, at))
     listed = [_flat(node, path) for node in nodes]
     ends = {end for edge in found.edges for end in edge[:2]}

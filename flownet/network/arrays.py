@@ -39,9 +39,8 @@ def from_arrays(
         members: dict[Any, list[int]] = {}
         for node in range(size):
             model = defaults.model_of(node)
-            members.setdefault(model if isinstance(model, str) else find_model(model), []).append(
-                node
-            )
+            key = model if isinstance(model, str) else find_model(model)
+            members.setdefault(key, []).append(node)
         groups = {model: np.array(indices) for model, indices in members.items()}
     else:
         groups = {defaults.model_of(0): nodes}

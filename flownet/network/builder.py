@@ -2,14 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Hashable, Iterable, Mapping, Sequence
 from functools import partial
 from typing import Any
 
 import numpy as np
 
-from flownet.errors import InputError, did_you_mean, quoted
+from flownet.errors import InputError, blaming_key, did_you_mean, quoted
 from flownet.limits import MOST_DELAY, MOST_EDGES
 from flownet.models import Distribution, Model, Parameter, find_model
 from flownet.models.distributions import is_distribution
@@ -79,28 +78,18 @@ class NetworkBuilder:
         return indices
 
     def add_nodes(
-        self,
-        nodes: Iterable[Hashable],
-        model: str | Model,
-        parameters: Mapping[str, Any],
-        group: str | None = None,
+        self, nodes: Iterable[Hashable], model: str | Model, parameters: Mapping[str, Any]
     ) -> Indices:
-        """Declare nodes and assign them one model. ``group`` labels their random streams."""
+        """Declare nodes and assign them one model."""
         indices = self.declare(nodes)
-        self.assign(indices, model, parameters, group)
+        self.assign(indices, model, parameters)
         return indices
 
-    def assign(
-        self,
-        nodes: Indices,
-        model: str | Model,
-        parameters: Mapping[str, Any],
-        group: str | None = None,
-    ) -> None:
+    def assign(self, nodes: Indices, model: str | Model, parameters: Mapping[str, Any]) -> None:
         """Give declared nodes a model, or make them inputs, whose parameter is ``signal``."""
         if not len(nodes):
             return
-        label = self.names.names[nodes[0]] if group is None else group
+        label = self.names.names[nodes[0]]  # of their random streams
         given = dict(parameters)
         if (initial := given.pop("initial", None)) is not None:
             self.set_initial(nodes, initial)
@@ -177,7 +166,7 @@ class NetworkBuilder:
     def set_initial(self, nodes: Indices, initial: Any) -> None:
         """Set outputs before tick 0: one value, one per node (and trial), or a distribution."""
         if is_distribution(initial):
-            with _blaming("initial"):
+            with blaming_key("initial"):
                 self._drawn_initial.append((nodes, Distribution.parse(initial)))
             return
         values = NUMBER.numbers("initial", initial)
@@ -216,7 +205,7 @@ class NetworkBuilder:
         self, name: str, parameter: Parameter, value: Any, source: Ints, target: Ints
     ) -> Column:
         if is_distribution(value):
-            with _blaming(name):
+            with blaming_key(name):
                 rng = self.rng("edges", len(self._edges[0]), name)
                 value = Distribution.parse(value).sample(rng, len(source))
         is_whole = isinstance(value, np.ndarray) and value.dtype.kind in "iu" and parameter.whole
@@ -267,12 +256,3 @@ def _joined(parts: list[Column], dtype: Any) -> Column:
     if len(filled[0]) and all((compact(part) == filled[0][0]).all() for part in filled):
         return np.broadcast_to(filled[0][0], sum(map(len, filled)))
     return filled[0] if len(filled) == 1 else np.concatenate(filled)
-
-
-@contextmanager
-def _blaming(key: str) -> Iterator[None]:
-    try:
-        yield
-    except InputError as error:
-        error.key = key
-        raise

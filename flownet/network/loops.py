@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from flownet.network.edges import Edges, Ints, spans
-from flownet.network.schedule import edge_lags
+from flownet.network.schedule import cycle_behind, edge_lags
 
 if TYPE_CHECKING:
     from flownet.network.network import Network
@@ -76,15 +76,8 @@ def some_cycle(edges: Edges, components: Ints) -> Ints:
     inner = np.flatnonzero(components[edges.source] == components[edges.target])
     way_in = np.zeros(len(components), np.int64)
     way_in[edges.target[inner]] = inner
-    before, seen, node = (
-        edges.source[way_in].tolist(),
-        dict[int, int](),
-        int(edges.target[inner[0]]),
-    )
-    while node not in seen:
-        seen[node] = len(seen)
-        node = before[node]
-    return way_in[list(seen)[seen[node] :][::-1]]
+    start = int(edges.target[inner[0]])
+    return way_in[cycle_behind(start, edges.source[way_in].tolist())]
 
 
 def described(network: Network, cycles: list[Ints]) -> tuple[Loop, ...]:

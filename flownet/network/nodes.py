@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from flownet.errors import InputError, quoted
+from flownet.errors import InputError, blaming_key, quoted
 from flownet.models import Distribution, Model
 from flownet.models.distributions import is_distribution
 from flownet.models.neurons import HOLD
@@ -94,11 +94,8 @@ def checked_column(
                 remedy="Give one list, or one for each node.",
                 key=name,
             )
-        try:
+        with blaming_key(name):
             value = Distribution.parse(value).sample(stream(), count)
-        except InputError as error:
-            error.key = name
-            raise
     return model.column(name, value, count)
 
 

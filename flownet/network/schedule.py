@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 from numpy.typing import NDArray
@@ -70,6 +70,19 @@ def find_levels(
     return levels
 
 
+def cycle_behind(node: int, before: Mapping[int, int] | Sequence[int]) -> list[int]:
+    """The cycle that is met by walking backwards from a node, in the direction of its edges.
+
+    >>> cycle_behind(0, [1, 2, 3, 1])
+    [3, 2, 1]
+    """
+    step_of: dict[int, int] = {}
+    while node not in step_of:
+        step_of[node] = len(step_of)
+        node = before[node]
+    return list(step_of)[step_of[node] :][::-1]
+
+
 def _refuse_instant_edges(
     edges: Edges, update: str, is_input: NDArray[np.bool_], names: Sequence[str]
 ) -> None:
@@ -86,12 +99,7 @@ def _refuse_instant_edges(
 def _cycle_error(source: Ints, target: Ints, names: Sequence[str]) -> InstantEdgeError:
     """Every node left over waits for another one, so walking backwards must meet a cycle."""
     waits_for = dict(zip(target.tolist(), source.tolist(), strict=True))
-    seen: dict[int, int] = {}
-    node = int(target[0])
-    while node not in seen:
-        seen[node] = len(seen)
-        node = waits_for[node]
-    members = list(seen)[seen[node] :][::-1]
+    members = cycle_behind(int(target[0]), waits_for)
     first = members.index(min(members))
     cycle = [names[k] for k in members[first:] + members[:first]]
     shown = [quoted(name) for name in cycle[:_MOST_NAMED]] + ["…"] * (len(cycle) > _MOST_NAMED)

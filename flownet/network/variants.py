@@ -130,7 +130,7 @@ def side_by_side(networks: Sequence[Network], seeds: Sequence[int], trials: int)
 def _members(population: Population, is_kept: NDArray[np.bool_]) -> Population | None:
     if is_kept.all():
         return population
+    if not is_kept.any():
+        return None
     columns = {name: column[is_kept] for name, column in population.columns.items()}
-    return (
-        Population(population.model, population.nodes[is_kept], columns) if is_kept.any() else None
-    )
+    return Population(population.model, population.nodes[is_kept], columns)

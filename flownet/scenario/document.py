@@ -18,6 +18,7 @@ from ruamel.yaml.reader import ReaderError
 from flownet.errors import InputError, did_you_mean, quoted
 from flownet.files import read_text
 from flownet.models import Model
+from flownet.models.parameters import is_sequence
 
 MOST_BYTES = 8_000_000
 MOST_VALUES = 400_000
@@ -72,16 +73,12 @@ def as_node(value: Any, place: str) -> Node:
     node: Node
     if isinstance(value, Mapping):
         node = Entries({as_node(key, place): as_node(item, place) for key, item in value.items()})  # type: ignore[misc]
-    elif isinstance(value, list | tuple | range) or getattr(value, "ndim", 0) > 0:
+    elif is_sequence(value):
         node = Items(as_node(item, place) for item in value)
+    elif isinstance(value, bool):
+        node = Text(str(value).lower())
     else:
-        node = Text(
-            str(value).lower()
-            if isinstance(value, bool)
-            else value.name
-            if isinstance(value, Model)
-            else value
-        )
+        node = Text(value.name if isinstance(value, Model) else value)
         node.is_null = value is None
     node.place = place
     return node

@@ -149,8 +149,7 @@ class _Defaults:
             if parameter is None or value is None:
                 continue
             if isinstance(value, Flip):
-                pattern, flipped, probability = value.arguments
-                values[key] = Flip(pattern[members], flipped[members], probability)
+                values[key] = value.of_members(members)
             elif parameter.is_object or not isinstance(value, list | np.ndarray):
                 values[key] = value
             else:

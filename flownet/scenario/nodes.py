@@ -109,8 +109,8 @@ def _is_member(name: str, file: ScenarioFile) -> bool:
     """Whether a group under ``neurons`` declares this node."""
     group, _, number = name.rpartition(".")
     size = file.neurons[group].size if group in file.neurons else None
-    is_number = size and number.isdecimal() and len(number) < 10 and str(int(number)) == number
-    return bool(is_number and size and int(number) < size)
+    is_number = number.isdecimal() and len(number) < 10 and str(int(number)) == number
+    return size is not None and is_number and int(number) < size
 
 
 def _declare(

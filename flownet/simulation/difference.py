@@ -84,9 +84,8 @@ def diff(a: Trace, b: Trace) -> Difference:
     for one in (a if a.trials >= b.trials else b).pieces():
         pair = [trace.select(ticks=one.tick_range) for trace in (a, b)]
         left, right = (np.stack([t.by_trial(v)[:trials] for v in variables]) for t in pair)
-        differs = (left != right) & ~(
-            np.isnan(left) & np.isnan(right)
-        )  # [variable, trial, tick, node]
+        # [variable, trial, tick, node]
+        differs = (left != right) & ~(np.isnan(left) & np.isnan(right))
         by_tick = differs.any(axis=(0, 1))
         if result.tick is None and by_tick.any():
             row, column = np.argwhere(by_tick)[0]

@@ -209,10 +209,17 @@ class Runner:
         setup, tick, journal = self.setup, self.engine.tick, self._journal
         start, initial, tapes = self.recorder.reel(tick)
         return RunInMemory(
-            *(setup.network, setup.seed, range(start, tick), max(tick, self._planned)),
-            *(initial, self.engine.outputs(), self.recorder.selection),
-            Recording(tapes, setup.trials, setup.network.size),
-            partial(_script, journal, len(journal.log), tick, self.agenda, self.agenda.done),
+            network=setup.network,
+            seed=setup.seed,
+            span=range(start, tick),
+            planned=max(tick, self._planned),
+            initial=initial,
+            final=self.engine.outputs(),
+            selection=self.recorder.selection,
+            recording=Recording(tapes, setup.trials, setup.network.size),
+            make_script=partial(
+                _script, journal, len(journal.log), tick, self.agenda, self.agenda.done
+            ),
         )
 
     def advance(self, stop: int, interrupts: Sequence[int]) -> None:

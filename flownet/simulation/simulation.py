@@ -175,13 +175,14 @@ class Simulation:
             return trace
         from flownet.simulation import stored, storing
 
-        path, see = Path(to), None if each is None else lambda run: each(Trace(run))
+        path = Path(to)
+        see = None if each is None else lambda run: each(Trace(run))
         with (
             runner.keeping_journal(),
             stored.keeping(path),
             storing.beginning(runner, stop, path, force) as writer,
         ):
-            storing.stream(writer, runner, runner.pieces(stop), see, progress)
+            storing.stream(writer, runner, stop, see, progress)
         return stored.open_trace(path)
 
     def stream(self, ticks: int) -> Iterator[Trace]:
@@ -334,7 +335,7 @@ class Simulation:
 
 def _checked_trials(trials: int | None, network: Network) -> int:
     given = network.initial.trials
-    trials = given or 1 if trials is None else whole_number("trials", trials, 1, MOST_TRIALS)
+    trials = (given or 1) if trials is None else whole_number("trials", trials, 1, MOST_TRIALS)
     if given is not None and trials > given:
         raise InputError(
             f"initial has rows for {given:,} trials, not for {trials:,}",

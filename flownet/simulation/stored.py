@@ -205,4 +205,4 @@ def _go_on(
     runner.recorder.selection = run.selection
     with runner.keeping_journal(), storing.Writer(archive, run.selection) as writer:
         writer.commit(run, planned=stop)
-        storing.stream(writer, runner, runner.pieces(stop), None, progress)
+        storing.stream(writer, runner, stop, None, progress)

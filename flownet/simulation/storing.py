@@ -30,9 +30,8 @@ from flownet.store.folder import INNER
 from flownet.store.record import Selection
 
 SECONDS_BETWEEN_COMMITS = 0.5
-_CHECKPOINT_BYTES_PER_SECOND = (
-    4e6  # a large state is stored less often, unless the record dwarfs it
-)
+# A large state is stored less often, unless the record dwarfs it.
+_CHECKPOINT_BYTES_PER_SECOND = 4e6
 
 
 class Writer:
@@ -48,7 +47,8 @@ class Writer:
         self._written = len(selection.ticks_in(header["first_tick"], header["finished"]))
         self._checkpoints = header["checkpoints"]
         shape = (header["trials"], archive.stripe_rows, len(selection.nodes))
-        self._stripes, self._spare = ({v: np.empty(shape) for v in selection.holders} for _ in "12")
+        self._stripes = {variable: np.empty(shape) for variable in selection.holders}
+        self._spare = {variable: np.empty(shape) for variable in selection.holders}
         self._held = 0
         self._thread = ThreadPoolExecutor(1)
         self._under_way: Future[None] | None = None
@@ -112,7 +112,7 @@ def save(run: Run, selection: Selection, pieces: Iterable[range], path: Path, fo
     """Store a whole run. What was at ``path`` stays until that has succeeded."""
     script = run.script
     with (
-        _writing(path, None),
+        _writing(path),
         folder.replacing(path, force) as draft,
         _start(draft, run, selection) as writer,
     ):
@@ -131,7 +131,7 @@ def beginning(runner: Runner, stop: int, path: Path, force: bool) -> Iterator[Wr
     run = runner.run()
     run.planned = stop
     with (
-        _writing(path, None),
+        _writing(path),
         deferred_interrupt(),
         folder.replacing(path, force) as draft,
         _start(draft, run, run.selection) as writer,
@@ -149,7 +149,7 @@ def beginning(runner: Runner, stop: int, path: Path, force: bool) -> Iterator[Wr
 def appending(path: Path) -> Iterator[Archive]:
     """A stored trace, locked for writing."""
     folder.read_header(path)
-    with _writing(path, None), folder.sole_writer(path):
+    with _writing(path), folder.sole_writer(path):
         archive = Archive(path, folder.read_header(path), is_writable=True)
         with _writing(path, archive):
             yield archive
@@ -158,11 +158,11 @@ def appending(path: Path) -> Iterator[Archive]:
 def stream(
     writer: Writer,
     runner: Runner,
-    pieces: Iterator[Run],
+    stop: int,
     each: Callable[[Run], object] | None,
     progress: TickProgress | None,
 ) -> None:
-    """Append a runner's pieces. Those that are finished are stored, whatever ends the run."""
+    """Run up to ``stop`` and append. The finished ticks are stored, whatever ends the run."""
     run = None
     committed = checkpointed = time.monotonic()
     state_bytes, recorded_bytes = runner.origin.state.nbytes, 0
@@ -183,7 +183,7 @@ def stream(
             progress(run.span.stop)
 
     try:
-        for piece in pieces:
+        for piece in runner.pieces(stop):
             with deferred_interrupt():
                 writer.add(piece, recorded_ticks(piece))
                 run, recorded_bytes = piece, recorded_bytes + piece.nbytes
@@ -234,7 +234,7 @@ def _start(path: Path, run: Run, selection: Selection) -> Writer:
 
 
 @contextmanager
-def _writing(path: Path, archive: Archive | None) -> Iterator[None]:
+def _writing(path: Path, archive: Archive | None = None) -> Iterator[None]:
     try:
         yield
     except BrokenPipeError:

@@ -194,8 +194,13 @@ def _explain(moments: Moments, node: int, tick: int, trial: int) -> Explanation:
     # An input's series can be long, and its value is the output anyway.
     own = [name for name in model.arguments if name in written and name != "values"]
     result = Explanation(
-        *(network.names[node], tick, trial, "input" if model.is_input else model.name),
-        *({name: written[name] for name in own}, output, last),
+        node=network.names[node],
+        tick=tick,
+        trial=trial,
+        model="input" if model.is_input else model.name,
+        parameters={name: written[name] for name in own},
+        output=output,
+        last=last,
         control=_control(setup, node),
     )
     if result.control == "feed":

@@ -68,10 +68,8 @@ class Archive:
 
     def put(self, name: str, values: NDArray[Any], axis: str | None = None) -> None:
         """Store a whole array of one dimension."""
-        chunk, dtype = (
-            min(len(values), _STRIPE_VALUES),
-            str if values.dtype == object else values.dtype,
-        )
+        chunk = min(len(values), _STRIPE_VALUES)
+        dtype = str if values.dtype == object else values.dtype
         self.create(name, values.shape, (chunk,), dtype, (axis,) if axis else None)[:] = values
 
     def get(self, name: str) -> NDArray[Any]:
@@ -112,11 +110,8 @@ class Archive:
     @property
     def stripe_rows(self) -> int:
         """How many ticks a chunk of the record holds."""
-        return (
-            int(self.array(self.header["variables"][0]).chunks[-2])
-            if self.header["variables"]
-            else 1
-        )
+        variables = self.header["variables"]
+        return int(self.array(variables[0]).chunks[-2]) if variables else 1
 
     def write_rows(self, first: int, ticks: range, values: Mapping[str, Floats]) -> None:
         """Write from that row on, and end the record there."""

@@ -43,7 +43,8 @@ class Recording:
             for track in tape.tracks
             if track.variable == variable
         ]
-        for track, source, _ in parts if len(parts) == 1 else ():
+        if len(parts) == 1:
+            track, source, _ = parts[0]
             if track.values.dtype == np.float64 and np.array_equal(track.nodes, nodes):
                 return track.values[trials, source]
         shape = (len(range(self._trials)[trials]), len(ticks), len(nodes))
@@ -68,9 +69,8 @@ def _rows(tape: Tape, ticks: range) -> tuple[slice, slice] | None:
     if not (held := ticks[first:stop]):
         return None
     step = max(1, held.step // tape.ticks.step)
-    return slice(tape.ticks.index(held[0]), tape.ticks.index(held[-1]) + 1, step), slice(
-        first, stop
-    )
+    rows = slice(tape.ticks.index(held[0]), tape.ticks.index(held[-1]) + 1, step)
+    return rows, slice(first, stop)
 
 
 def as_slice(indices: Indices) -> Indices | slice:

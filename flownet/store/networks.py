@@ -47,11 +47,7 @@ def to_arrays(network: Network) -> dict[str, NDArray[Any]]:
         "populations": [
             {
                 "model": p.model.name,
-                "kind": "input"
-                if p.model.is_input
-                else "process"
-                if p.model.is_process
-                else "formula",
+                "kind": _kind(p.model),
                 "state": list(p.model.state),
                 "nodes": put(p.nodes),
                 "parameters": {n: column(p.model.parameters[n], v) for n, v in p.columns.items()},
@@ -124,6 +120,12 @@ def json_array(value: Any) -> NDArray[np.uint8]:
     return np.frombuffer(text.encode(), np.uint8)
 
 
+def _kind(model: Model) -> str:
+    if model.is_input:
+        return "input"
+    return "process" if model.is_process else "formula"
+
+
 def _with_text_keys(attributes: Mapping[int, Mapping[Any, Any]]) -> dict[int, dict[str, Any]]:
     return {at: {str(key): value for key, value in own.items()} for at, own in attributes.items()}
 
@@ -153,8 +155,11 @@ def _model(stored: Mapping[str, Any]) -> Model:
         return model
     own = tuple(name for name in parameters if name not in ("bias", "noise", "clamp"))
     return Model(
-        *(stored["model"], lambda: None, own, parameters | {"clamp": CLAMP}),  # type: ignore[arg-type]
-        dict.fromkeys(stored["state"], 0.0),
+        name=stored["model"],
+        rule=lambda: None,  # type: ignore[arg-type]
+        arguments=own,
+        parameters=parameters | {"clamp": CLAMP},
+        state=dict.fromkeys(stored["state"], 0.0),
         is_process=is_process,
         is_missing=True,
     )
