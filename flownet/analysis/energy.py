@@ -21,6 +21,7 @@ from flownet.network.edges import Ints
 from flownet.progress import Progress, no_progress
 from flownet.results import Result
 from flownet.simulation import Record, Trace
+from flownet.wording import counted
 
 _REPLAYED_VALUES = 2**23
 _ROUNDING = 1e-10  # of the largest energy: a smaller change is no rise
@@ -76,7 +77,7 @@ class Energy(Result):
         trial, place = np.unravel_index(values.argmin(), values.shape)
         steps = values.size - len(values)
         return [
-            f"Energy of {len(self.ticks):,} tick{'s' * (len(self.ticks) != 1)}{trials}, exact",
+            f"Energy of {counted(len(self.ticks), 'tick')}{trials}, exact",
             f"before the run{mean}: {self.initial.mean():.6g}",
             *(
                 f"tick {self.ticks[k]:,}{mean}: {values[:, k].mean():.6g}"

@@ -17,6 +17,7 @@ from flownet.models.parameters import Floats
 from flownet.progress import Progress, no_progress
 from flownet.results import Result
 from flownet.simulation import Trace
+from flownet.wording import counted
 
 #: Each measure, and what it is called in full.
 MEASURES = {
@@ -73,9 +74,9 @@ class Similarity(Result):
             cells.append(["…" if c is None else str(self.columns[c]), *values])
         padded = [[cell.rjust(max(map(len, column))) for cell in column] for column in cells]
         return [
-            f"{MEASURES[self.measure]}, exact, of {height:,} {self.row_kind}{'s' * (height != 1)} "
-            f"with {width:,} {self.column_kind}{'s' * (width != 1)}, "
-            f"over {len(self.names):,} node{'s' * (len(self.names) != 1)}",
+            f"{MEASURES[self.measure]}, exact, of {counted(height, self.row_kind)} "
+            f"with {counted(width, self.column_kind)}, "
+            f"over {counted(len(self.names), 'node')}",
             *map("  ".join, zip(*padded, strict=True)),
             *[self.note] * bool(self.note),
         ]

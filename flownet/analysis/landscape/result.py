@@ -13,6 +13,7 @@ from flownet.errors import InputError
 from flownet.models.parameters import Floats
 from flownet.network.edges import Ints
 from flownet.results import Result
+from flownet.wording import counted
 
 if TYPE_CHECKING:
     import networkx as nx
@@ -151,7 +152,7 @@ class Attractors(Result):
 
     def headline(self) -> str:
         """How many were found, and how."""
-        count = f"{len(self):,} attractor{'s' * (len(self) != 1)}"
+        count = counted(len(self), "attractor")
         if self.method == "sampling":
             found = count if self.attractors else f"No attractor found in {self.ticks:,} ticks"
             return f"{found}, sampled from {self.samples:,} random states"
@@ -197,11 +198,11 @@ class Screen(Result):
             first = "".join(
                 f"; first: {a.kind}{_basin(a)}; {found.describe(a)}" for a in found.attractors[:1]
             )
-            return f"{len(found):,} attractor{'s' * (len(found) != 1)}{first}"
+            return f"{counted(len(found), 'attractor')}{first}"
 
         method, count = "exact" if self.is_exact else "sampled", len(self.knockouts)
         return [
-            f"Knock-out screen of {count:,} neuron{'s' * (count != 1)}, {method}",
+            f"Knock-out screen of {counted(count, 'neuron')}, {method}",
             f"as it is: {summary(self.baseline)}",
             *(
                 f"{name} = {self.values[name]:g}: {summary(found)}"

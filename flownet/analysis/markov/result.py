@@ -9,6 +9,7 @@ import numpy as np
 
 from flownet.models.parameters import Floats
 from flownet.results import Result
+from flownet.wording import counted
 
 _MOST_STATES_LISTED = 16
 _MOST_CLASSES_LISTED = 8
@@ -98,7 +99,7 @@ class Stationary(Result):
     def lines(self) -> list[str]:
         listed = self.likeliest(_MOST_STATES_LISTED)
         lines = [
-            f"Stationary distribution, exact, over {_states(self.state_count)}; "
+            f"Stationary distribution, exact, over {counted(self.state_count, 'state')}; "
             f"update: {self.update}",
             *self.remarks(),
             *_table(self.names, self.states[listed], self.probabilities[listed]),
@@ -130,17 +131,13 @@ class Stationary(Result):
             top = int(closed.probabilities.round(12).argmax())
             outputs = " ".join(f"{y:g}" for y in closed.states[top, :_MOST_NAMED])
             lines.append(
-                f"class {number}: {_states(len(closed.states))}, period {closed.period:,}, "
+                f"class {number}: {counted(len(closed.states), 'state')}, period {closed.period:,}, "
                 f"reached with probability {closed.reached:.6g}; "
                 f"likeliest: {outputs}{' …' * (len(self.names) > _MOST_NAMED)} "
                 f"({closed.probabilities[top]:.6g})"
             )
         rest = len(self.classes) - _MOST_CLASSES_LISTED
         return lines + [f"… and {rest:,} more"] * (rest > 0)
-
-
-def _states(count: int) -> str:
-    return f"{count:,} state{'s' * (count != 1)}"
 
 
 def _table(names: Sequence[str], states: Floats, probabilities: Floats) -> list[str]:
