@@ -131,8 +131,8 @@ class Stationary(Result):
             top = int(closed.probabilities.round(12).argmax())
             outputs = " ".join(f"{y:g}" for y in closed.states[top, :_MOST_NAMED])
             lines.append(
-                f"class {number}: {counted(len(closed.states), 'state')}, period {closed.period:,}, "
-                f"reached with probability {closed.reached:.6g}; "
+                f"class {number}: {counted(len(closed.states), 'state')}, "
+                f"period {closed.period:,}, reached with probability {closed.reached:.6g}; "
                 f"likeliest: {outputs}{' …' * (len(self.names) > _MOST_NAMED)} "
                 f"({closed.probabilities[top]:.6g})"
             )
