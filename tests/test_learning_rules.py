@@ -250,3 +250,12 @@ def test_hebb_reads_a_file_of_patterns(tmp_path, header):
 def test_hebb_names_a_missing_member():
     with pytest.raises(InputError, match=r"no column 'p\.1'"):
         learning.hebb(layered([], ("sign", group("p", 3))), {"p.0": [1], "p.2": [1]})
+
+
+@pytest.mark.large
+def test_hebb_on_sparse_wiring_needs_no_full_matrix():
+    size = 300_000
+    ring = Network.from_arrays(size, np.arange(size), np.roll(np.arange(size), -1), model="sign")
+    patterns = np.random.default_rng(0).choice([-1, 1], (3, size))
+    expected = (patterns * np.roll(patterns, 1, axis=1)).sum(axis=0) / size
+    assert np.array_equal(learning.hebb(ring, patterns).edges.weight, expected)

@@ -56,7 +56,6 @@ class Inputs:
         rate = {"model": "tanh", "initial": "{uniform: [-1, 1]}", "degree": 10, "symmetric": False}
         rate["weight"] = "{normal: [0, g / 3]}"
         spins = {"model": "sign", "initial": "{choice: [-1, 1]}", "degree": 3}
-        coins = {"model": "stochastic, low: -1"}
         texts = {
             "rate": _RECURRENT.format(size=self.size, **rate),
             "spins": _RECURRENT.format(size=self.size, **rate | spins | {"symmetric": True}),

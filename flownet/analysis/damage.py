@@ -27,6 +27,7 @@ from flownet.network.nodes import Population
 from flownet.progress import Progress, no_progress
 from flownet.results import Result
 from flownet.simulation.agenda import Agenda
+from flownet.store.memory import as_slice
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -173,6 +174,7 @@ class _Twins:
 
     def __init__(self, network: Network, pairs: int, seed: int | None, ticks: int) -> None:
         self._network = network
+        self._ranks: NDArray[np.int32] | None = None
         self.seed = network.seed if seed is None else seeds.checked_seed(seed)
         self._pairs, self._rng = (
             whole_number("pairs", pairs, 2, MOST_TRIALS),
@@ -192,7 +194,10 @@ class _Twins:
         """The state with random past outputs of the free neurons."""
         history = state.history.copy()
         for nodes, levels in self._groups:
-            history[..., nodes] = self._rng.choice(levels, history[..., nodes].shape)
+            drawn = self._rng.integers(
+                len(levels), size=(*history.shape[:2], len(nodes)), dtype=np.int32
+            )
+            history[..., as_slice(nodes)] = levels.take(drawn)
         return State(state.tick, history, state.hidden)
 
     def after(self, ticks: int) -> State:
@@ -207,12 +212,18 @@ class _Twins:
         history = state.history.copy()
         last = history[:, -ages:]
         is_flipped = np.zeros(last.shape, bool)
-        chosen = np.tile(np.arange(len(self.free)) < flips, (self._pairs, ages, 1))
-        is_flipped[..., self.free] = self._rng.permuted(chosen, axis=2)
+        if self._ranks is None:  # one random order of the neurons serves every number of flips
+            ranks = np.tile(np.arange(len(self.free), dtype=np.int32), (self._pairs, ages, 1))
+            self._ranks = self._rng.permuted(ranks, axis=2)
+        is_flipped[..., as_slice(self.free)] = self._ranks < flips
         for nodes, levels in self._groups:
-            now = last[..., nodes]
-            shift = self._rng.integers(1, len(levels), now.shape) * is_flipped[..., nodes]
-            last[..., nodes] = levels[(levels.searchsorted(now) + shift) % len(levels)]
+            now = last.take(nodes, axis=2)
+            if len(levels) == 2:
+                other = np.where(now > levels[0], *levels)
+            else:
+                shift = self._rng.integers(1, len(levels), now.shape)
+                other = levels[(levels.searchsorted(now) + shift) % len(levels)]
+            last[..., as_slice(nodes)] = np.where(is_flipped.take(nodes, axis=2), other, now)
         first, second = self._batches
         first.engine.load(state)
         second.engine.load(State(state.tick, history, state.hidden))

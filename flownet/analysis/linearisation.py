@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -74,11 +75,21 @@ def lag_matrices(network: Network, slope: Floats) -> dict[int, sparse.csr_array]
     return matrices
 
 
-def advanced(network: Network, slope: Floats, changes: Floats) -> Floats:
-    """Small changes of the state, ``[tick, node, column]`` with the oldest first, a tick later."""
-    matrices = lag_matrices(network, slope)
-    direct = sum(matrix @ changes[-lag] for lag, matrix in matrices.items() if lag)
-    new = direct
-    for _ in range(int(network.levels.max()) if 0 in matrices else 0):
-        new = direct + matrices[0] @ new
-    return np.concatenate([changes[1:], np.asarray(new)[None]])
+def tangent_map(network: Network) -> Callable[[Floats, Floats], Floats]:
+    """A function that gives small changes of the state a tick later, from the slopes in that tick.
+
+    The changes are ``[tick, node, column]``, with the oldest first.
+    """
+    kept = (1 - leaks(network))[:, None]
+    # A neuron's gains are in proportion to its slope, so one set of matrices serves all ticks.
+    gains = lag_matrices(network, np.ones(network.size))
+    gains[1] = gains[1] - lag_matrices(network, np.zeros(network.size))[1]
+
+    def advanced(slope: Floats, changes: Floats) -> Floats:
+        heard = sum(matrix @ changes[-lag] for lag, matrix in gains.items() if lag)
+        new = direct = kept * changes[-1] + slope[:, None] * heard
+        for _ in range(int(network.levels.max()) if 0 in gains else 0):
+            new = direct + slope[:, None] * (gains[0] @ new)
+        return np.concatenate([changes[1:], new[None]])
+
+    return advanced

@@ -33,12 +33,6 @@ def learn_hebb(network: Network, data: Any) -> Trained:
     refuse_generators(network)
     nodes, patterns = _patterns(network, data)
     count, edges = len(nodes), network.edges
-    require_memory(_BYTES_PER_EDGE * count**2, f"weights among {count:,} neurons", "Use fewer.")
-    with np.errstate(over="ignore", invalid="ignore"):
-        matrix = patterns.T @ patterns / count
-    if not np.isfinite(matrix).all():
-        raise InputError("the patterns' products overflow", remedy="Use -1 and 1.", key="data")
-
     place = np.full(network.size, -1)
     place[nodes] = np.arange(count)
     is_among = (place[edges.source] >= 0) & (place[edges.target] >= 0)
@@ -47,10 +41,13 @@ def learn_hebb(network: Network, data: Any) -> Trained:
         target, source = place[edges.target[declared]], place[edges.source[declared]]
         delay = edges.delay[declared]
     else:
+        require_memory(_BYTES_PER_EDGE * count**2, f"weights among {count:,} neurons", "Use fewer.")
         target, source = np.nonzero(~np.eye(count, dtype=bool))
         delay = np.ones(len(source), np.int32)
-    pairs = target * count + source
-    weight = matrix.ravel()[pairs] / np.bincount(pairs)[pairs] + 0.0  # parallel edges share it
+    weight = _products(patterns, source, target) / count + 0.0
+    if len(declared):  # parallel edges share it
+        _, pair, parallel = np.unique(target * count + source, False, True, True)
+        weight /= parallel[pair]
     old, new = (
         (edges.source, edges.target, edges.weight, edges.delay),
         (nodes[source], nodes[target], weight, delay),
@@ -65,6 +62,18 @@ def learn_hebb(network: Network, data: Any) -> Trained:
     return Trained.of(
         Training("hebb", stored, learnt, nodes, rows, rows[:0], measure, remarks=remarks)
     )
+
+
+def _products(patterns: Floats, source: Ints, target: Ints) -> Floats:
+    """Σ xᵢxⱼ for each edge: from the whole matrix, unless that has far more entries."""
+    with np.errstate(over="ignore", invalid="ignore"):
+        if patterns.shape[1] ** 2 <= 20 * len(source):
+            sums: Floats = (patterns.T @ patterns)[target, source]
+        else:
+            sums = sum((row[source] * row[target] for row in patterns), np.zeros(len(source)))
+    if not np.isfinite(sums).all():
+        raise InputError("the patterns' products overflow", remedy="Use -1 and 1.", key="data")
+    return sums
 
 
 def _patterns(network: Network, given: Any) -> tuple[Indices, Floats]:

@@ -8,7 +8,7 @@ import numpy as np
 
 from flownet.analysis.landscape.result import Attractor, Attractors
 from flownet.analysis.landscape.sampling import are_alike, random_history
-from flownet.analysis.linearisation import advanced, lag_matrices, leaks, slopes
+from flownet.analysis.linearisation import lag_matrices, leaks, slopes, tangent_map
 from flownet.engine.batch import Batch, state_of
 from flownet.errors import RunError
 from flownet.models.parameters import Floats
@@ -60,11 +60,12 @@ def _spectral_radius(network: Network, cycle_slopes: Floats) -> float:
     from scipy.sparse import linalg
 
     depth, size = network.edges.depth, network.edges.depth * network.size
+    advanced = tangent_map(network)
 
     def after_a_period(changes: Floats) -> Floats:
         moved = changes.reshape(depth, network.size, -1)
         for slope in cycle_slopes:
-            moved = advanced(network, slope, moved)
+            moved = advanced(slope, moved)
         return moved.reshape(changes.shape)
 
     if size <= _MOST_DENSE:
