@@ -152,7 +152,7 @@ def _all_outputs(trace: Trace) -> Iterator[Floats]:
 
 def _are_outside(trace: Trace, network: Network) -> Ints:
     """Which nodes nothing acts on: inputs, and knock-outs that are never released."""
-    is_held = ~np.isnan(network.parameter("clamp"))
+    is_held = network.is_clamped
     for _, change in trace.interventions:
         is_held[change.nodes] &= change.kind != "release"
     outside: Ints = is_held | network.is_input

@@ -112,7 +112,7 @@ def lyapunov(
     seed = network.seed if seed is None else seeds.checked_seed(seed)
     refuse_generators(network)
     require_derivatives(network, "Use damage, which follows a flipped output.")
-    is_free = np.isnan(network.parameter("clamp")) & ~network.is_input
+    is_free = ~network.is_clamped & ~network.is_input
     if not is_free.any():
         raise InputError("no neuron is free to change", remedy="Release a clamp.")
     count = whole_number("count", count, 1, int(is_free.sum()) * network.edges.depth)

@@ -41,7 +41,7 @@ class Feed:
         is_own = {node: is_fixed_input(network, node) for node in inputs}
         needing = [titles[node] for node in inputs if not is_own[node]]
         data = as_data(given, needing, list(titles.values()))
-        is_free, fed = np.isnan(network.parameter("clamp")), []
+        is_free, fed = ~network.is_clamped, []
         for node in variants.upstream(network, needed).tolist():
             if node in titles and is_free[node] and (data.has(titles[node]) or not is_own[node]):
                 data.require(titles[node], f"the input {quoted(network.names[node])}")

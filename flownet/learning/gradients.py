@@ -54,7 +54,7 @@ class Graph:
 
     def __init__(self, lesson: Lesson) -> None:
         self.network = network = lesson.network
-        is_free = np.isnan(network.parameter("clamp")) & ~network.is_input
+        is_free = ~network.is_clamped & ~network.is_input
         nodes = variants.upstream(network, lesson.targets.nodes)
         neurons = nodes[is_free[nodes]]
         levels = _levels(variants.part_of(network, neurons), lesson.feed.is_series)

@@ -205,6 +205,11 @@ class Network:
         """What makes this network again, as for a subclass that tells more about it."""
         return {each.name: getattr(self, each.name) for each in fields(Network)}
 
+    @property
+    def is_clamped(self) -> NDArray[np.bool_]:
+        """Which nodes have the parameter ``clamp``."""
+        return ~np.isnan(self.parameter("clamp"))
+
     def select(self, choice: Any) -> Indices:
         """The indices of a name, group, range (``res.0..9``), glob or list of these."""
         return self._names.select(choice)

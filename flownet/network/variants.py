@@ -19,7 +19,7 @@ from flownet.network.schedule import find_levels
 
 def upstream(network: Network, nodes: Indices) -> Indices:
     """These nodes and all that can affect them, in order. Nothing gets past a clamp."""
-    edges, is_free = network.edges, np.isnan(network.parameter("clamp"))
+    edges, is_free = network.edges, ~network.is_clamped
     is_found = np.zeros(network.size, bool)
     while len(nodes):
         is_found[nodes] = True

@@ -13,6 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from flownet.errors import InputError, UnknownNameError, did_you_mean, quoted
+from flownet.files import Draft, refuse_to_replace
 from flownet.models.parameters import Floats, whole_number
 from flownet.network import Network
 from flownet.network.names import Indices
@@ -282,9 +283,10 @@ class Trace:
         """
         from flownet.view.page import page_html
 
-        if os.path.lexists(path) and not force:
-            raise InputError("this file exists", remedy="Pass force=True.", place=str(path))
-        Path(path).write_text(page_html(self, **options), "utf-8")
+        refuse_to_replace(Path(path), force=force)
+        with Draft(Path(path), force=force) as draft:
+            draft.file.write(page_html(self, **options).encode())
+            draft.keep(is_whole=True)
 
     @property
     def _nodes(self) -> Indices:

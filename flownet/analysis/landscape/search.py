@@ -89,7 +89,7 @@ def knockouts(
     ``options`` are those of `attractors`.
     """
     network = conditions.network_of(network, options.get("seed"))
-    is_free = np.isnan(network.parameter("clamp")) & ~network.is_input
+    is_free = ~network.is_clamped & ~network.is_input
     chosen = (np.flatnonzero(is_free) if nodes is None else network.select(nodes)).tolist()
     given = None if value is None else NUMBER.column("value", value, 1).item()
 

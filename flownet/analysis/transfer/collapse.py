@@ -94,7 +94,7 @@ def _require_collapsible(network: Network, is_hidden: NDArray[np.bool_]) -> None
         raise InputError("the network has feedback, which no single layer has", remedy=_USE_LINEAR)
     refuse_random_turns(network)
     require_linear(network, np.flatnonzero(is_hidden))
-    is_free = np.isnan(network.parameter("clamp"))
+    is_free = ~network.is_clamped
     varies = np.ptp(np.atleast_2d(network.initial.values), axis=0) > 0
     for nodes, _ in network.initial.drawn:
         varies[nodes] = True

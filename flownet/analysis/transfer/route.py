@@ -66,7 +66,7 @@ def require_linear(network: Network, nodes: Indices) -> None:
 
 def chosen_ends(network: Network, source: Any, target: Any) -> tuple[int, int, list[str]]:
     """The two nodes, and a note on each that was one of several defaults."""
-    edges, is_free = network.edges, np.isnan(network.parameter("clamp"))
+    edges, is_free = network.edges, ~network.is_clamped
     is_neuron = is_free & ~network.is_input
     if not is_neuron.any():
         raise InputError("no neuron is free to respond", remedy="Add one, or release a clamp.")
@@ -101,7 +101,7 @@ def route_between(network: Network, source: int, target: int) -> tuple[Route, li
     edges, leak = network.edges, leaks(network)
     if len(edges) > 10 * _MOST_EDGES:
         raise TooLargeError(f"{len(edges):,} edges are too many for an operator", remedy=SMALLER)
-    is_free = np.isnan(network.parameter("clamp"))
+    is_free = ~network.is_clamped
     acts = (edges.weight != 0) & (is_free & (leak != 0))[edges.target]
     pairs = edges.source[acts], edges.target[acts]
     graph = csr_array((np.ones(len(pairs[0])), pairs), (network.size,) * 2)
