@@ -81,17 +81,20 @@ def stored_batches():
 
 @pytest.mark.parametrize("ending", [signal.SIGINT, signal.SIGKILL])
 def test_a_sweep_that_is_cut_off_goes_on_to_the_same_results(cli, study, ending):
-    sweep = started("flownet", *SWEEP, "-o", "o.csv", "--workers", "1", start_new_session=True)
+    (scratch := Path("scratch").absolute()).mkdir()
+    options = {"start_new_session": True, "env": os.environ | {"TMPDIR": str(scratch)}}
+    sweep = started("flownet", *SWEEP, "-o", "o.csv", "--workers", "1", **options)
     wait_until(lambda: stored_batches() > 1)
-    os.killpg(sweep.pid, ending)
-    err = sweep.communicate()[1]
+    (os.killpg if ending == signal.SIGINT else os.kill)(sweep.pid, ending)
+    err = sweep.communicate(timeout=15)[1]  # which waits for the workers too
+    assert list(scratch.iterdir()) == []
     if ending == signal.SIGINT:
         assert (sweep.returncode, "Traceback" in err, "same command goes on" in err) == (
             130,
             False,
             True,
         )
-    printed = cli(*SWEEP, "-o", "o.csv", "--json", "--workers", "2")
+    printed = cli(*SWEEP, "-o", "o.csv", "--json", "--workers", "1")
     assert (printed.status, "Going on" in printed.err) == (0, True)
     assert_right(printed.json["runs"], study)
     assert_refused(cli(*SWEEP, "-o", "o.csv"), "--force")
@@ -179,6 +182,11 @@ def test_a_dask_cluster_needs_no_files_and_may_lose_a_worker(cli, study, cluster
     assert workers[0].wait(10) == -signal.SIGKILL
     assert found["peak"].values.tolist() == [run["peak"] for run in printed.json["runs"]]
     xr.testing.assert_equal(xr.open_zarr("o.zarr").load(), found)
+
+    with pytest.raises(flownet.FlownetError, match="their scheduler are running"):
+        flownet.sweep(
+            "feedback", {"w": "0:1:99"}, scheduler=client, progress=lambda _: client.close()
+        )
 
 
 def test_an_address_at_which_no_scheduler_answers_is_refused(cli, monkeypatch):

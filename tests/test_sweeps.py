@@ -2,6 +2,7 @@
 
 import csv
 import itertools
+import json
 import math
 import random
 import threading
@@ -16,7 +17,9 @@ from scenario_support import write
 
 import flownet
 from flownet import InputError, Network, analysis
-from flownet.sweeps import dispatch, runs, shipping
+from flownet.sweeps import dispatch, runs
+from flownet.sweeps.grid import spelled_values
+from flownet.sweeps.measures import Outputs
 
 MIXED = """
 ticks: 60
@@ -214,7 +217,7 @@ class TestResuming:
             self.TEXT.replace("noise: 1", "noise: 2" if change == "scenario" else "noise: 1"),
             x=f"x\n1\n2\n{4 if change == 'data' else 3}\n",
         )
-        with pytest.raises(InputError, match="had another scenario"):
+        with pytest.raises(InputError, match=f"differs from this one in its {change}"):
             call(**options)
         shares = []
         call(**options, force=True, progress=shares.append)
@@ -226,17 +229,6 @@ class TestResuming:
                 call()
 
         assert call(progress=second).sizes["w"] == 20
-
-
-def test_a_change_in_a_users_code_changes_the_fingerprint():
-    def measure(source):
-        exec(source, names := {"__name__": "__main__", "np": np})
-        return shipping.fingerprint({"m": names["m"]})
-
-    first = "K = np.arange(3)\ndef h(t): return K[0]\ndef m(t): return [h(t) for _ in t]"
-    changed = [first.replace(*pair) for pair in [("3", "4"), ("K[0]", "K[1]"), ("[h", "[-h")]]
-    assert measure(first) == measure(f"\n\n{first}  # moved")
-    assert len({measure(source) for source in (first, *changed)}) == 4
 
 
 @pytest.mark.parametrize(
@@ -259,11 +251,53 @@ def test_a_change_in_a_users_code_changes_the_fingerprint():
         ("xor", {}, {"measure": "lyapunov"}, "has no derivative"),
         (nx.path_graph(2), {}, {}, "cannot sweep"),
         (dict, {}, {}, "ticks is not given"),
+        (lambda g: None, {"g": [1]}, {"ticks": 1}, "unexpected keyword argument 'seed'"),
+        ("feedback", {}, {"transient": 10}, "leaves none of the 10 ticks"),
     ],
 )
 def test_what_would_fail_everywhere_is_refused_first(source, vary, options, told):
     with pytest.raises(InputError, match=told):
         sweep(source, vary, **options)
+
+
+def test_a_range_has_the_numbers_that_a_user_would_type():
+    assert spelled_values("b", "-10:0:10001")[-2] == -0.001
+    assert spelled_values("b", "1e-20:3.569945671870944:2") == [1e-20, 3.569945671870944]
+    assert spelled_values("b", "1e-300:1e-200:3:log") == [1e-300, 1e-250, 1e-200]
+
+
+def test_a_function_may_give_a_scenario_of_another_seed():
+    def make(seed):
+        return flownet.load("chaos", params={"n": 4}, seed=0)
+
+    found = sweep(make, {"seed": [1, 2]}, {"first": lambda trace: trace.final[0]}, ticks=3)
+    own = [flownet.run(make(0), 3, seed=seed).final[0] for seed in (1, 2)]
+    assert found["first"].values.tolist() == own
+
+
+def test_an_untrained_scenario_stays_so():
+    scenario = flownet.load("echo-state", params={"n": 20}, seed=3, train=False)
+    found = sweep(scenario, {}, {"last": lambda trace: trace.final}, ticks=9)
+    assert found["last"].values.tolist() == flownet.run(scenario, 9).final.tolist()
+
+
+def test_only_the_needed_ticks_of_a_large_network_are_kept():
+    ticks = np.arange(5000.0)[None, :, None] + np.zeros(30)
+    outputs = Outputs.of(np.split(ticks, 50, axis=1), lambda: ticks[:, -1], watched=1)
+    assert outputs.tail.tolist() == ticks[0, -4096:, :1].tolist()
+    assert outputs.mean == 2499.5
+
+
+def test_a_stored_sweep_has_its_settings_and_can_be_drawn(tmp_path):
+    def make(kind, size, bias, seed):
+        return Network.from_graph(nx.empty_graph(1), model=kind, bias=bias * size)
+
+    vary = {"kind": ["linear", "relu"], "size": [1, 10**20]}
+    sweep(make, vary, ticks=2, params={"bias": -1}, to=tmp_path / "s.zarr")
+    stored = xr.open_zarr(tmp_path / "s.zarr")
+    assert json.loads(stored.attrs["settings"])["params"] == {"bias": -1}
+    heat = flownet.plot_sweep(stored, ax=Figure().add_subplot()).collections[0].get_array()
+    assert heat.tolist() == [[-1, 0], [-1e20, 0]]
 
 
 def test_each_kind_of_figure_shows_the_numbers():
@@ -283,6 +317,8 @@ def test_each_kind_of_figure_shows_the_numbers():
     assert sorted(drawn(found.sel(n=5), "orbit").lines[0].get_ydata()) == sorted(
         found["orbit"][:, 1].values.ravel()
     )
+    alone = ordered.sel(n=3).isel(seed=[1])
+    assert np.array_equal(drawn(alone).lines[0].get_ydata(), alone["mean"][:, 0])
     assert drawn(found.sel(n=5, g=2)).get_xlabel() == "seed"
     with pytest.raises(InputError, match="cannot be drawn over 2 params"):
         drawn(found, "orbit")

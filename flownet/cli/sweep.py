@@ -57,7 +57,7 @@ def sweep(
     force: options.Force = False,
 ) -> None:
     """Run a scenario over a grid of params and seeds, and measure each run."""
-    from flownet.sweeps import grid, journal
+    from flownet.sweeps import grid
     from flownet.sweeps.sweep import run_sweep
     from flownet.view.sweeps import sweep_parts
 
@@ -69,8 +69,7 @@ def sweep(
 
         axes = grid.Grid.of(varied, 1, 0).axes.values()
         require_drawable(sum(len(values) > 1 for values in axes), is_list=names[0] == "orbit")
-    kept = output and journal.folder_of(output)
-    stopped = f"Interrupted. The same command goes on from the runs in {kept}."
+    stopped = "Interrupted. The same command goes on from the runs that are done."
     with analysing.progress("Sweeping", stopped if output else "") as progress:
         results = run_sweep(
             file,

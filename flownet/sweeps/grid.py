@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass
+from fractions import Fraction
 from typing import Any
 
 import numpy as np
@@ -88,6 +89,20 @@ def _values(name: str, given: Any) -> list[Any]:
     return values
 
 
+def _evenly(first: float, last: float, count: int) -> list[float]:
+    """Worked out as on paper, so that 0.3 is the number that a user would type to select it."""
+    start, end = Fraction(repr(first)), Fraction(repr(last))
+    step = (end - start) / max(1, count - 1)
+    unit = math.lcm(start.denominator, step.denominator)
+    origin, stride = int(start * unit), int(step * unit)
+    return [(origin + k * stride) / unit for k in range(count)]
+
+
+def _in_ratio(first: float, last: float, count: int) -> list[float]:
+    between = np.geomspace(first, last, count)[1:-1].tolist()
+    return [first, *(float(f"{value:.14g}") for value in between), last][:count]
+
+
 def spelled_values(name: str, text: str) -> list[Any]:
     """The values of ``from:to:count``, ``from:to:count:log`` or a list with commas.
 
@@ -99,13 +114,9 @@ def spelled_values(name: str, text: str) -> list[Any]:
     numbers = [number for part in parts if (number := decimal(part)) is not None]
     if len(numbers) == len(parts) and not is_range:
         return [int(part) if part.isdigit() else n for part, n in zip(parts, numbers, strict=True)]
-    if len(numbers) == len(parts) == 3 and (not is_log or numbers[0] * numbers[1] > 0):
+    if len(numbers) == len(parts) == 3 and (not is_log or np.sign(numbers[:2]).prod() > 0):
         count = whole_number(f"the count of {name}", numbers[2], 1, MOST_RUNS)
-        with np.errstate(over="ignore", invalid="ignore"):
-            values = (np.geomspace if is_log else np.linspace)(numbers[0], numbers[1], count)
-        # So that 0.3 is the number that a user would type, and can be selected by it.
-        noise = 0 if is_log else 1e-15 * max(map(abs, numbers[:2]))
-        return [float(f"{v:.14g}") if abs(v) > noise else 0.0 for v in values.tolist()]
+        return (_in_ratio if is_log else _evenly)(numbers[0], numbers[1], count)
     raise InputError(
         f"{name} cannot take the values {quoted(text)}",
         remedy=f"Write {name}=0.5:2:16 for 16 values from 0.5 to 2, or a list like {name}=1,2,5. "

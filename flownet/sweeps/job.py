@@ -2,22 +2,31 @@
 
 from __future__ import annotations
 
+import inspect
 import os
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+import re
+import tempfile
+import threading
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager, contextmanager, nullcontext
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
 from flownet.errors import InputError, quoted
 from flownet.files import read_bytes
-from flownet.models import Model
+from flownet.models import Model, neuron_models
+from flownet.models.registry import register
 from flownet.network import Network
 from flownet.scenario import Scenario
 from flownet.scenario.library import find_scenario
 from flownet.scenario.loading import Recipe, load_scenario
 from flownet.sweeps.grid import Grid
 from flownet.sweeps.measures import Measures
+from flownet.sweeps.shipping import can_be_packed
 from flownet.tables import file_and_sheet
+
+_BUILDING = threading.RLock()
 
 
 @dataclass(frozen=True)
@@ -27,13 +36,15 @@ class Written:
     recipe: Recipe
     files: Mapping[str, bytes]
     models: Sequence[Model]
-    folder: Path | None = field(default=None, compare=False)
+    is_trained: bool
+    folder: str = ""
 
     @staticmethod
     def gather(
         source: Any, params: Mapping[str, Any], clamp: Mapping[Any, Any]
     ) -> tuple[Written, Scenario]:
         """From a scenario or its path. It is built, untrained, to find its faults and files."""
+        is_trained = not (isinstance(source, Scenario) and source.lesson)
         if isinstance(source, str | os.PathLike):
             source = load_scenario(find_scenario(source), None, params, clamp)
         if not isinstance(source, Scenario):
@@ -55,19 +66,31 @@ class Written:
             for name, path in paths.items()
         }
         models = [p.model for p in scenario.network.populations if not p.model.is_portable]
-        return Written(recipe, files, models), scenario
+        return Written(recipe, files, models, is_trained), scenario
 
-    def unpacked(self, folder: Path) -> Written:
-        """The same, with its files written to an empty folder and read from there."""
-        paths = {name: folder / str(at) / Path(name).name for at, name in enumerate(self.files)}
-        for name, path in paths.items():
-            path.parent.mkdir()
-            file_and_sheet(path)[0].write_bytes(self.files[name])
-        return replace(self, recipe=replace(self.recipe, locate=paths.__getitem__), folder=folder)
+    @contextmanager
+    def unpacked(self) -> Iterator[Written]:
+        """The same, with its files in a temporary folder and read from there."""
+        if not self.files:
+            yield self
+            return
+        with tempfile.TemporaryDirectory(prefix="flownet-") as folder:
+            paths = {n: Path(folder, str(at), Path(n).name) for at, n in enumerate(self.files)}
+            for name, path in paths.items():
+                path.parent.mkdir()
+                file_and_sheet(path)[0].write_bytes(self.files[name])
+            recipe = replace(self.recipe, locate=paths.__getitem__)
+            yield replace(self, recipe=recipe, folder=folder)
+
+    def without_folder(self, message: str) -> str:
+        """A message that names the data files, but not where they were unpacked."""
+        return re.sub(rf"{re.escape(self.folder)}.\d+.", "", message) if self.folder else message
 
     def __call__(self, *, seed: int, params: Mapping[str, Any]) -> Scenario:
         recipe = replace(self.recipe, params={**self.recipe.params, **params})
-        return recipe.build(seed).trained()
+        with _knowing(self.models):
+            scenario = recipe.build(seed)
+        return scenario.trained() if self.is_trained else scenario
 
 
 @dataclass(frozen=True)
@@ -76,15 +99,52 @@ class Programmed:
 
     function: Callable[..., Any]
     params: Mapping[str, Any]
+    models: Sequence[Model]
+
+    @staticmethod
+    def gather(function: Callable[..., Any], params: Mapping[str, Any]) -> Programmed:
+        """With all of the user's models that can travel, since it may call any by its name."""
+        known = sorted(neuron_models().items())
+        models = [model for _, model in known if not model.is_portable and can_be_packed(model)]
+        return Programmed(function, dict(params), models)
+
+    def require_arguments(self, varied: Sequence[str]) -> None:
+        """Refuse a function that cannot be called with the params and the seed."""
+        names = [*self.params, *varied, "seed"]
+        try:
+            inspect.signature(self.function).bind(**dict.fromkeys(names))
+        except TypeError as error:
+            raise InputError(
+                f"the function that makes the network cannot be called: {error}",
+                remedy=f"It is given these keywords: {', '.join(names)}.",
+            ) from None
+        except ValueError:
+            pass  # it is built into Python, and does not tell
+
+    def unpacked(self) -> AbstractContextManager[Programmed]:
+        """It has no files."""
+        return nullcontext(self)
 
     def __call__(self, *, seed: int, params: Mapping[str, Any]) -> Scenario | Network:
-        made = self.function(**{**self.params, **params}, seed=seed)
-        return made if isinstance(made, Scenario | Network) else Network.from_graph(made, seed=seed)
+        with _knowing(self.models):
+            made = self.function(**{**self.params, **params}, seed=seed)
+            if isinstance(made, Scenario):
+                return made if made.seed == seed else made.reseeded(seed)
+            return made if isinstance(made, Network) else Network.from_graph(made, seed=seed)
+
+
+@contextmanager
+def _knowing(models: Sequence[Model]) -> Iterator[None]:
+    """Let names mean these models. A worker may serve two sweeps that use one name differently."""
+    with _BUILDING if models else nullcontext():
+        for model in models:
+            register(model)
+        yield
 
 
 @dataclass(frozen=True)
 class Job:
-    """A sweep's question. Whatever changes its answers is in here, so it also identifies them."""
+    """A sweep's question. Whatever changes its answers is in here, and in its `fingerprint`."""
 
     make: Written | Programmed
     grid: Grid

@@ -1,13 +1,15 @@
 """The finished runs of an unfinished sweep, in a folder beside its output.
 
-Its one file has a line of JSON that identifies the sweep, and then a line for each batch.
+Its one file has a line of JSON that identifies the sweep, and then a line for each batch: a list
+of ``[run, error, {measure: [0 for a number or 1 for a list, little-endian doubles in base 64]}]``.
 """
 
 from __future__ import annotations
 
 import base64
 import json
-from collections.abc import Iterator, Sequence
+import logging
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
@@ -20,6 +22,8 @@ from flownet.sweeps.runs import Outcome
 
 FORMAT = 1
 
+_log = logging.getLogger(__name__)
+
 
 def folder_of(output: Path) -> Path:
     """Where an unfinished sweep's runs are kept."""
@@ -27,40 +31,49 @@ def folder_of(output: Path) -> Path:
 
 
 class Journal:
-    """Use it within `kept_beside`."""
+    """Use it within `kept_beside`. ``seed`` is that of the runs in it, if it has any."""
 
     def __init__(self, folder: Path) -> None:
         self.folder, self._file = folder, folder / "runs.jsonl"
-        self.header: dict[str, Any] = {}
         self.has_runs = False
+        self.seed: int | None = None
+        self._fingerprint: Mapping[str, str] = {}
         if self._file.exists():
             with self._file.open("rb") as file:
-                first, self.has_runs = file.readline(), file.readline().endswith(b"\n")
+                header, self.has_runs = file.readline(), file.readline().endswith(b"\n")
             if self.has_runs:
-                self.header = self._checked_header(first)
+                self._read_header(header)
 
-    def start(self, fingerprint: str, seed: int, *, force: bool) -> Iterator[list[Outcome]]:
-        """The outcomes so far. Those of another sweep are refused or, with ``force``, dropped."""
+    def start(self, fingerprint: Mapping[str, str], seed: int, *, force: bool) -> None:
+        """Keep the runs of this sweep. Those of another are refused or, with ``force``, dropped."""
+        if self.has_runs:
+            if (objection := self._objection(fingerprint)) is None:
+                return
+            if not force:
+                raise objection
+            _log.warning(f"Starting again, since {objection.cause}.")
         header = {"flownet_sweep": FORMAT, "fingerprint": fingerprint, "seed": seed}
-        if self.has_runs and self.header != header and not force:
-            raise InputError(
-                "this unfinished sweep had another scenario, data, code, grid, seed or measure",
-                remedy="Put them back to go on with it, or start again with --force.",
-                place=str(self.folder),
-            )
-        if self.header != header:
+        self.has_runs = False
+        with self.writing():
             self._file.write_text(json.dumps(header) + "\n")
-            self.has_runs = False
+
+    def outcomes(self, runs: int, measures: Sequence[str]) -> Iterator[list[Outcome]]:
+        """Those stored so far. The runs of a damaged line are left to be done again."""
         with self._file.open("r+b") as file:
-            whole = len(file.readline())
+            file.readline()
             for line in file:
+                if not line.endswith(b"\n"):  # cut off in the writing
+                    file.truncate(file.tell() - len(line))
+                    return
                 try:
-                    outcomes = [_outcome(*entry) for entry in json.loads(line[: line.index(b"\n")])]
-                except (ValueError, TypeError):
-                    break  # cut off in the writing, so its runs are done again
-                whole += len(line)
-                yield outcomes
-            file.truncate(whole)
+                    batch = [_outcome(*entry) for entry in json.loads(line)]
+                except (ValueError, TypeError, AttributeError):
+                    continue
+                yield [
+                    each
+                    for each in batch
+                    if each.run in range(runs) and (each.error or list(each.values) == measures)
+                ]
 
     def add(self, outcomes: Sequence[Outcome]) -> None:
         """Store some more."""
@@ -68,7 +81,7 @@ class Journal:
             (each.run, each.error, {name: (v.ndim, _text(v)) for name, v in each.values.items()})
             for each in outcomes
         ]
-        with self._file.open("a") as file:
+        with self.writing(), self._file.open("a") as file:
             file.write(json.dumps(entries) + "\n")
         self.has_runs = True
 
@@ -77,15 +90,37 @@ class Journal:
         self._file.unlink(missing_ok=True)
         self.has_runs = False
 
-    def _checked_header(self, line: bytes) -> dict[str, Any]:
+    @contextmanager
+    def writing(self) -> Iterator[None]:
+        """Tell a failure to write, such as on a full disk, with the way to go on."""
+        try:
+            yield
+        except OSError as error:
+            raise InputError(
+                f"cannot store the sweep: {error.strerror or error}",
+                remedy="Make room, and the same sweep goes on from the runs that are stored.",
+                place=str(self.folder),
+            ) from error
+
+    def _read_header(self, line: bytes) -> None:
         with suppress(ValueError, TypeError, KeyError):
             header = json.loads(line)
-            if header["flownet_sweep"] <= FORMAT and header["seed"] >= 0:
-                return dict(header)
-        remedy = "Upgrade flownet, or delete the folder to start again."
-        raise InputError(
-            "this is damaged, or from a newer flownet", remedy=remedy, place=str(self._file)
-        )
+            if header["flownet_sweep"] == FORMAT and header["seed"] >= 0:
+                self._fingerprint, self.seed = dict(header["fingerprint"]), int(header["seed"])
+
+    def _objection(self, fingerprint: Mapping[str, str]) -> InputError | None:
+        changed = [part for part, own in fingerprint.items() if self._fingerprint.get(part) != own]
+        if not changed:
+            return None
+        if self.seed is None:
+            cause = "the unfinished sweep is damaged, or from a newer flownet"
+            remedy = "Upgrade flownet, or start again with --force."
+        else:
+            cause = f"the unfinished sweep differs from this one in its {' and '.join(changed)}"
+            remedy = "Put that back to go on with it, or start again with --force."
+            remedy += f" It was started with the seed {self.seed}." * ("seeds" in changed)
+            remedy += " Another version of Python changes code too." * ("code" in changed)
+        return InputError(cause, remedy=remedy, place=str(self.folder))
 
 
 @contextmanager
@@ -101,7 +136,10 @@ def kept_beside(output: Path) -> Iterator[Journal]:
             "another sweep is writing this", remedy=remedy, place=str(output)
         ) from None
     except OSError as error:
-        raise InputError(f"cannot write here: {error.strerror}", place=str(folder)) from None
+        remedy = "Choose an output in a folder that exists and may be written to."
+        raise InputError(
+            f"cannot write here: {error.strerror}", remedy=remedy, place=str(folder)
+        ) from None
     journal = None
     try:
         with lock:
@@ -120,7 +158,7 @@ def _text(values: Any) -> str:
 
 def _outcome(run: int, error: str, values: dict[str, tuple[int, str]]) -> Outcome:
     arrays = {
-        name: np.frombuffer(base64.b64decode(text), "<f8").reshape([-1] * dimensions)
+        name: np.frombuffer(base64.b64decode(text, validate=True), "<f8").reshape([-1] * dimensions)
         for name, (dimensions, text) in values.items()
     }
     return Outcome(run, arrays, error)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import deque
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any
@@ -63,7 +64,7 @@ class Outputs:
     Attributes
     ----------
     tail
-        The last measured ticks of the first trial, as ``[tick, node]``.
+        The last measured ticks of the first trial, as ``[tick, node]``, for the watched nodes.
     final
         The last outputs, as ``[trial, node]``.
     """
@@ -74,19 +75,27 @@ class Outputs:
     final: Floats
 
     @staticmethod
-    def of(pieces: Iterable[Floats], final: Callable[[], Floats]) -> Outputs:
-        """From pieces ``[trial, tick, node]``, after which ``final`` is asked."""
-        total, count, ticks, tail = 0.0, 0, 0, None
+    def of(pieces: Iterable[Floats], final: Callable[[], Floats], watched: int) -> Outputs:
+        """From pieces ``[trial, tick, node]``, after which ``final`` is asked.
+
+        The first ``watched`` nodes have their last ticks kept.
+        """
+        total, count, ticks, kept = 0.0, 0, 0, 0
+        tail: deque[Floats] = deque()
         for piece in pieces:
             with np.errstate(over="ignore", invalid="ignore"):
                 total += np.ascontiguousarray(piece).sum()  # one order, however it was computed
             count, ticks = count + piece.size, ticks + piece.shape[1]
-            tail = (piece[0] if tail is None else np.concatenate([tail, piece[0]]))[-PERIOD_TICKS:]
-        if not count or tail is None:
+            tail.append(piece[0, -PERIOD_TICKS:, :watched].copy())
+            kept += len(tail[-1])
+            while kept - len(tail[0]) >= PERIOD_TICKS:
+                kept -= len(tail.popleft())
+        if not count:
             raise InputError(
                 "no tick is left to measure", remedy="Give more ticks, or a shorter transient."
             )
-        return Outputs(total / count, tail, ticks, np.ascontiguousarray(final()))
+        last = np.concatenate(tail)[-PERIOD_TICKS:]
+        return Outputs(total / count, last, ticks, np.ascontiguousarray(final()))
 
     def measure(self, name: str) -> Any:
         """One of `OF_OUTPUTS`."""

@@ -5,12 +5,15 @@ from __future__ import annotations
 import gc
 import logging
 import os
+import shutil
 import signal
 import sys
 import tempfile
+import threading
+import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import BrokenExecutor, Executor
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
@@ -19,7 +22,7 @@ from flownet.errors import FlownetError, InputError, quoted
 from flownet.models.parameters import whole_number
 
 MOST_WORKERS = 4096
-_IDLE_SECONDS = 20  # after which a local worker ends, even if nobody is left to end it
+_WATCH_SECONDS = 0.2
 _CONNECT_SECONDS = 10
 # Runs are the parallel work. One thread of linear algebra also gives every worker the same digits.
 _ONE_THREAD = dict.fromkeys(
@@ -55,6 +58,15 @@ def is_death(error: BaseException) -> bool:
     return isinstance(error, BrokenExecutor) or type(error).__name__ == "KilledWorker"
 
 
+def failure(error: BaseException) -> FlownetError:
+    """The error for an executor that does not do as it is asked."""
+    return FlownetError(
+        f"the workers cannot do the sweep: {type(error).__name__}: {error}",
+        remedy="Check that they and their scheduler are running, with this Python, flownet and "
+        "your packages. With an output, the same sweep then goes on where it stopped.",
+    )
+
+
 @contextmanager
 def opened(workers: int | None, scheduler: Any, runs: int) -> Iterator[Pool]:
     """``scheduler`` is None for local workers, or a Dask address or client, or an executor."""
@@ -85,8 +97,8 @@ def _local(count: int) -> Iterator[Pool]:
 
     with tempfile.TemporaryDirectory(prefix="flownet-", ignore_cleanup_errors=True) as scratch:
         variables = _ONE_THREAD | {"TMPDIR": scratch}  # so that a killed worker leaves no files
-        options = {"timeout": _IDLE_SECONDS, "initializer": _prepare, "env": variables}
-        start = partial(ProcessPoolExecutor, count, **options)
+        prepare = partial(_prepare, os.getpid(), scratch)
+        start = partial(ProcessPoolExecutor, count, initializer=prepare, env=variables)
         pool = Pool(start(), lambda: count, start)
         try:
             yield pool
@@ -94,10 +106,23 @@ def _local(count: int) -> Iterator[Pool]:
             pool.executor.shutdown(kill_workers=True)  # type: ignore[call-arg]
 
 
-def _prepare() -> None:
+def _prepare(parent: int, scratch: str) -> None:
+    threading.Thread(target=_end_with, args=(parent, scratch), daemon=True).start()
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # the sweep decides what Ctrl-C does
     os.dup2(sys.stderr.fileno(), sys.stdout.fileno())  # its standard output may be JSON
     gc.set_threshold(50_000)  # a batch keeps many small objects, which need no looking at
+
+
+def _end_with(parent: int, scratch: str) -> None:
+    """A sweep that is killed can neither end its workers nor remove their files."""
+    import psutil
+
+    with suppress(psutil.Error):
+        process = psutil.Process(parent)
+        while process.is_running() and process.status() != psutil.STATUS_ZOMBIE:
+            time.sleep(_WATCH_SECONDS)
+    shutil.rmtree(scratch, ignore_errors=True)
+    os._exit(1)
 
 
 def _connected(address: str) -> Any:
@@ -116,10 +141,17 @@ def _connected(address: str) -> Any:
 
 
 def _on_dask(client: Any) -> Pool:
+    is_waiting = False
+
     def size() -> int:
-        if not (threads := sum(client.nthreads().values())):
+        nonlocal is_waiting
+        try:
+            threads = sum(client.nthreads().values())
+        except Exception as error:
+            raise failure(error) from error
+        if not (threads or is_waiting):
             logging.getLogger("flownet").warning("Waiting for a Dask worker to join.")
-            client.wait_for_workers(1)
+        is_waiting = not threads
         return int(threads or 1)
 
     return Pool(client.get_executor(pure=False), size)

@@ -24,8 +24,8 @@ ERROR = "error"
 class Results:
     """Each measure as ``[run]``, or ``[run, place]`` if it is a list. What is missing is NaN."""
 
-    def __init__(self, grid: Grid, measures: Sequence[str], title: str) -> None:
-        self.grid, self.title = grid, title
+    def __init__(self, grid: Grid, measures: Sequence[str], title: str, settings: str) -> None:
+        self.grid, self.title, self.settings = grid, title, settings
         self.values: dict[str, Floats] = {name: np.full(grid.size, np.nan) for name in measures}
         self.errors: dict[int, str] = {}
         self.is_done = np.zeros(grid.size, bool)
@@ -51,12 +51,9 @@ class Results:
                     column[outcome.run, : value.size] = value
 
     def summary(self, name: str) -> tuple[Floats, Floats]:
-        """A measure's mean over the seeds that gave it a value, and the standard error of that."""
+        """A measure's mean at each point, and its standard error."""
         values = self.values[name]
-        values = values.reshape(-1, len(self.grid.seeds), *values.shape[1:])
-        with warnings.catch_warnings(action="ignore", category=RuntimeWarning):
-            count = (~np.isnan(values)).sum(axis=1)
-            return np.nanmean(values, axis=1), np.nanstd(values, axis=1, ddof=1) / np.sqrt(count)
+        return over_seeds(values.reshape(-1, len(self.grid.seeds), *values.shape[1:]), 1)
 
     def to_xarray(self) -> xr.Dataset:
         """A dimension for each param, and ``seed`` for the repeats if there are any."""
@@ -69,13 +66,10 @@ class Results:
         for name, values in self.values.items():
             extra, width = [f"{name}_index"][: values.ndim - 1], values.shape[1:]
             variables[name] = [*axes, SEED, *extra], values.reshape(*grid.shape, *width)
-            for part, each in (
-                zip(("mean", "sem"), self.summary(name), strict=True) if len(grid.seeds) > 1 else ()
-            ):
-                variables[f"{name}_{part}"] = (
-                    [*axes, *extra],
-                    each.reshape((*grid.shape[:-1], *width)),
-                )
+            if len(grid.seeds) > 1:
+                mean, error = over_seeds(variables[name][1], len(axes))
+                variables[f"{name}_mean"] = [*axes, *extra], mean
+                variables[f"{name}_sem"] = [*axes, *extra], error
         variables[ERROR] = [*axes, SEED], errors.reshape(grid.shape)
         seeds = grid.seeds if max(grid.seeds) < 2**63 else list(map(str, grid.seeds))
         coordinates = {
@@ -84,11 +78,19 @@ class Results:
         about = {
             "flownet_sweep": FORMAT,
             "title": self.title,
+            "settings": self.settings,
             "params": axes,
             "measures": list(self.values),
         }
         dataset = xr.Dataset(variables, coordinates, about)
         return dataset.squeeze(SEED) if len(grid.seeds) == 1 else dataset
+
+
+def over_seeds(values: Floats, axis: int) -> tuple[Floats, Floats]:
+    """The mean along an axis of what is not NaN, and its standard error."""
+    with warnings.catch_warnings(action="ignore", category=RuntimeWarning):
+        count = (~np.isnan(values)).sum(axis)
+        return np.nanmean(values, axis), np.nanstd(values, axis, ddof=1) / np.sqrt(count)
 
 
 def _widened(column: Floats, width: int) -> Floats:
@@ -102,5 +104,7 @@ def _widened(column: Floats, width: int) -> Floats:
 
 
 def _coordinate(values: Sequence[Any]) -> Any:
-    is_text = any(isinstance(value, str) for value in values)
-    return np.array(list(map(str, values)), object) if is_text else np.array(values)
+    if any(isinstance(value, str) for value in values):
+        return np.array(list(map(str, values)), object)
+    numbers = np.array(values)
+    return numbers.astype(float) if numbers.dtype == object else numbers  # beyond 64 bits

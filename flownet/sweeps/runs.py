@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 import traceback
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -12,7 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from flownet.errors import FlownetError, InputError
+from flownet.errors import FlownetError, InputError, TooLargeError
 from flownet.models.parameters import Floats, as_numbers
 from flownet.network import Network, variants
 from flownet.network.names import Indices
@@ -22,16 +21,18 @@ from flownet.sweeps.job import Job, Written
 from flownet.sweeps.measures import OF_OUTPUTS, Outputs
 
 _VALUES_AT_ONCE = 2**21
+_OF_MEMORY = MemoryError, TooLargeError
 _SMALL = 500  # nodes and edges, below which starting an engine costs more than the ticks
 
 
 @dataclass
 class Outcome:
-    """A run's measures, or the reason why it has none."""
+    """A run's measures, or the reason why it has none. Memory may have been taken by others."""
 
     run: int
     values: dict[str, Floats] = field(default_factory=dict)
     error: str = ""
+    lacked_memory: bool = False
 
 
 class Point:
@@ -67,6 +68,11 @@ class Point:
         return np.asarray(
             chosen if len(chosen) else neurons if len(neurons) else range(self.network.size)
         )
+
+    @property
+    def watched(self) -> int:
+        """Of how many of the measured nodes the last ticks are needed."""
+        return len(self.nodes) if "period" in self._job.measures else 1
 
     @property
     def company(self) -> tuple[Any, ...] | None:
@@ -115,7 +121,7 @@ class Point:
         step = max(1, _VALUES_AT_ONCE // (self.trials * len(names)))
         lengths = (min(step, self.ticks - first) for first in range(0, self.ticks, step))
         pieces = (simulation.run(length).by_trial() for length in lengths)
-        return Outputs.of(pieces, lambda: np.atleast_2d(simulation[names]))
+        return Outputs.of(pieces, lambda: np.atleast_2d(simulation[names]), self.watched)
 
     def _exponent(self) -> float:
         from flownet.analysis import lyapunov
@@ -132,43 +138,43 @@ class Point:
         return float(training.test_error)
 
 
-def do_runs(job: Job, runs: Sequence[int], engine: str) -> list[Outcome]:
-    """Each run's outcome. A failure ends only its own run."""
-    outcomes = [Outcome(run) for run in runs]
-    joins = any(job.measures.get(name, len) is None for name in OF_OUTPUTS)
+def do_runs(job: Job, runs: Sequence[int], engine: str) -> Iterator[list[Outcome]]:
+    """Outcomes, a few at a time and in any order. A failure ends only its own run."""
+    may_join = len(runs) > 1 and any(
+        function is None and name in OF_OUTPUTS for name, function in job.measures.items()
+    )
     waiting: dict[tuple[Any, ...], list[tuple[Outcome, Point]]] = {}
-    for outcome in outcomes:
+    for outcome in map(Outcome, runs):
         with _noting_failure(job, outcome):
             point = Point(job, outcome.run)
-            if company := joins and len(runs) > 1 and point.company:
+            if may_join and (company := point.company):
                 waiting.setdefault(company, []).append((outcome, point))
-            else:
-                outcome.values = point.measured(engine)
+                continue
+            outcome.values = point.measured(engine)
+            del point  # or two large networks would be in memory while the next is built
+        yield [outcome]
     for alike in waiting.values():
-        step = max(
-            2, 4 * _VALUES_AT_ONCE // max(p.trials * p.ticks * len(p.nodes) for _, p in alike)
-        )
+        largest = max(point.trials * point.ticks * len(point.nodes) for _, point in alike)
+        step = 4 * _VALUES_AT_ONCE // largest
         for group in (alike[first : first + step] for first in range(0, len(alike), step)):
             _run_together([point for _, point in group], engine)
             for outcome, point in group:
                 with _noting_failure(job, outcome):
                     outcome.values, point.outputs = point.measured(engine), None
-    return outcomes
+            yield [outcome for outcome, _ in group]
 
 
 def _run_together(points: Sequence[Point], engine: str) -> None:
     """Give points their outputs, from one network. Those that fail in it are left to run alone."""
     if len(points) < 2:
         return
-    first, sizes = points[0], [point.network.size for point in points]
-    network = variants.side_by_side(
-        [p.network for p in points], [p.seed for p in points], first.trials
-    )
-    starts = np.cumsum([0, *sizes[:-1]])
+    first, networks = points[0], [point.network for point in points]
+    starts = np.cumsum([0, *(network.size for network in networks[:-1])])
     nodes = np.concatenate(
         [start + point.nodes for start, point in zip(starts, points, strict=True)]
     )
     try:
+        network = variants.side_by_side(networks, [point.seed for point in points], first.trials)
         record = Record(nodes, first.record.every, first.record.start)
         trace = Simulation(network, record=record, engine=engine).run(first.ticks)
         ends = np.cumsum([len(point.nodes) for point in points[:-1]])
@@ -176,8 +182,8 @@ def _run_together(points: Sequence[Point], engine: str) -> None:
         for point, own, final in zip(
             points, np.split(trace.by_trial(), ends, axis=2), finals, strict=True
         ):
-            point.outputs = Outputs.of([own], final.copy)
-    except FlownetError:
+            point.outputs = Outputs.of([own], final.copy, point.watched)
+    except (FlownetError, MemoryError):
         _run_together(points[: len(points) // 2], engine)
         _run_together(points[len(points) // 2 :], engine)
 
@@ -186,10 +192,14 @@ def _run_together(points: Sequence[Point], engine: str) -> None:
 def _noting_failure(job: Job, outcome: Outcome) -> Iterator[None]:
     try:
         yield
-    except FlownetError as error:
-        outcome.error = f"{error.place}: {error.cause}" if error.place else error.cause
-    except (Exception, SystemExit) as error:  # of a user's function
-        frame = traceback.extract_tb(error.__traceback__)[-1]
-        outcome.error = f"{type(error).__name__} in {frame.name}, line {frame.lineno}: {error}"
-    if outcome.error and isinstance(job.make, Written):
-        outcome.error = re.sub(rf"{re.escape(str(job.make.folder))}.\d+.", "", outcome.error)
+    except (Exception, SystemExit) as error:
+        outcome.error, outcome.lacked_memory = _reason(error), isinstance(error, _OF_MEMORY)
+        if isinstance(job.make, Written):
+            outcome.error = job.make.without_folder(outcome.error)
+
+
+def _reason(error: BaseException) -> str:
+    if isinstance(error, FlownetError):
+        return f"{error.place}: {error.cause}" if error.place else error.cause
+    frame = traceback.extract_tb(error.__traceback__)[-1]
+    return f"{type(error).__name__} in {frame.name}, line {frame.lineno}: {error}"

@@ -2,27 +2,24 @@
 
 from __future__ import annotations
 
-import hashlib
+import functools
 import io
-import site
 import sys
 import sysconfig
 import threading
-from collections.abc import Iterator, Mapping
-from dataclasses import fields, is_dataclass
-from functools import partial
+from dataclasses import fields
 from pathlib import Path
-from types import CodeType, FunctionType, ModuleType
+from types import ModuleType
 from typing import Any
 
 import cloudpickle
-import numpy as np
 
 from flownet.errors import InputError
 from flownet.models import Model
-from flownet.models.registry import register
 
-_INSTALLED = (*sysconfig.get_paths().values(), *site.getsitepackages(), site.getusersitepackages())
+_LIBRARIES = [sysconfig.get_path(name) for name in ("stdlib", "platstdlib", "purelib", "platlib")]
+_PACKAGE_FOLDERS = {"site-packages", "dist-packages"}
+_CACHED_FUNCTION = type(functools.cache(len))
 _PICKLING = threading.Lock()  # the list of modules that go by value is global
 
 
@@ -34,7 +31,7 @@ def packed(job: Any) -> bytes:
         modules = [
             m
             for name, m in list(sys.modules.items())
-            if _is_users(m) and m.__name__ == name and name not in already
+            if is_users(m) and m.__name__ == name and name not in already
         ]
         for module in modules:
             cloudpickle.register_pickle_by_value(module)
@@ -51,82 +48,39 @@ def packed(job: Any) -> bytes:
     return stream.getvalue()
 
 
-def fingerprint(job: Any) -> str:
-    """A digest of a job's data and code, which does not depend on where they are kept."""
-    digest = hashlib.blake2b(digest_size=16)
-    for part in _parts(job, {}):
-        digest.update(len(part).to_bytes(8) + part)
-    return digest.hexdigest()
+def can_be_packed(value: Any) -> bool:
+    """Whether `packed` would accept it."""
+    try:
+        packed(value)
+    except InputError:
+        return False
+    return True
+
+
+def is_users(module: Any) -> bool:
+    """Whether this is a module of Python code that belongs to no installed package."""
+    file = vars(module).get("__file__") if isinstance(module, ModuleType) else None
+    if not (isinstance(file, str) and file.endswith(".py")):
+        return False
+    return module.__name__.partition(".")[0] != "flownet" and not _is_installed(file)
+
+
+@functools.cache
+def _is_installed(file: str) -> bool:
+    path = Path(file)
+    return bool(_PACKAGE_FOLDERS & set(path.parts)) or any(map(path.is_relative_to, _LIBRARIES))
 
 
 class _Packer(cloudpickle.Pickler):  # type: ignore[misc]
+    """Sends by value two more things that would go by name."""
+
     def reducer_override(self, value: Any) -> Any:
         if isinstance(value, Model) and not value.is_portable:
-            return _model, ({each.name: getattr(value, each.name) for each in fields(Model)},)
+            return Model, tuple(getattr(value, each.name) for each in fields(Model))
+        if isinstance(value, _CACHED_FUNCTION):
+            return _cached, (value.__wrapped__, value.cache_parameters())
         return super().reducer_override(value)
 
 
-def _model(attributes: dict[str, Any]) -> Model:
-    return register(Model(**attributes))
-
-
-def _is_users(module: Any) -> bool:
-    file = vars(module).get("__file__") if isinstance(module, ModuleType) else None
-    is_ours = isinstance(file, str) and module.__name__.partition(".")[0] == "flownet"
-    return (
-        isinstance(file, str)
-        and file.endswith(".py")
-        and not (is_ours or file.startswith(_INSTALLED))
-    )
-
-
-def _parts(value: Any, seen: dict[int, Any]) -> Iterator[bytes]:
-    inner: Any = ()
-    if isinstance(value, bytes):
-        yield value
-    elif isinstance(value, str | int | float | complex | None | np.generic):
-        yield repr(str(value) if isinstance(value, str) else value).encode()
-    elif isinstance(value, np.ndarray):
-        inner = (value.shape, value.tolist() if value.dtype == object else value.tobytes())
-    elif isinstance(value, tuple):
-        inner = (len(value), *value)
-    elif id(value) in seen:
-        return
-    else:
-        seen[id(value)] = value  # kept, so that no other object gets its id
-        inner = _contents(value)
-    for each in inner:
-        yield from _parts(each, seen)
-
-
-def _contents(value: Any) -> list[Any]:
-    """What an object's behaviour depends on. Of an installed package's, the name has to do."""
-    if isinstance(value, Mapping):
-        return [len(value), *value.keys(), *value.values()]
-    if isinstance(value, list | set | frozenset):
-        return [len(value), *(value if isinstance(value, list) else sorted(value, key=repr))]
-    if isinstance(value, ModuleType):
-        return [Path(str(value.__file__)).read_bytes() if _is_users(value) else value.__name__]
-    if isinstance(value, CodeType):
-        return [value.co_code, value.co_consts, value.co_names]
-    if isinstance(value, partial):
-        return [value.func, value.args, value.keywords]
-    if is_dataclass(value) and not isinstance(value, type):
-        return [getattr(value, each.name) for each in fields(value) if each.compare]
-    if isinstance(value, FunctionType):
-        home = sys.modules.get(value.__module__)
-        if value.__module__ == "__main__" or home is None or _is_users(home):
-            used = [value.__globals__[n] for n in _names(value.__code__) if n in value.__globals__]
-            cells = [cell.cell_contents for cell in value.__closure__ or ()]
-            return [value.__code__, value.__defaults__, value.__kwdefaults__, *cells, *used]
-    elif hasattr(value, "py_func"):  # compiled by Numba
-        return [value.py_func]
-    elif hasattr(value, "to_numpy"):
-        return [value.to_numpy()]
-    return [getattr(value, "__qualname__", type(value).__qualname__)]
-
-
-def _names(code: CodeType) -> Iterator[str]:
-    yield from code.co_names
-    for constant in code.co_consts:
-        yield from _names(constant) if isinstance(constant, CodeType) else ()
+def _cached(function: Any, options: dict[str, Any]) -> Any:
+    return functools.lru_cache(**options)(function)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 import logging
 import os
 from collections.abc import Callable, Mapping
@@ -18,6 +19,7 @@ from flownet.network.seeds import checked_seed
 from flownet.scenario import Scenario
 from flownet.sweeps import journal, output, pools, shipping
 from flownet.sweeps.dispatch import Dispatcher
+from flownet.sweeps.fingerprint import fingerprint
 from flownet.sweeps.grid import SEED, Grid
 from flownet.sweeps.job import Job, Programmed, Written
 from flownet.sweeps.measures import Measures, read_measures
@@ -91,27 +93,32 @@ def run_sweep(
     measures, path = read_measures(measure), None if to is None else Path(to)
     ticks = None if ticks is None else whole_number("ticks", ticks, 1, MOST_TICKS)
     transient = None if transient is None else whole_number("transient", transient, 0, MOST_TICKS)
-    varied = Grid.of(vary, repeats, 0).axes
-    for name in varied.keys() & (params or {}).keys():
+    params, clamp, varied = params or {}, clamp or {}, Grid.of(vary, repeats, 0).axes
+    for name in params.keys() & varied.keys():
         raise InputError(f"{quoted(name)} is both set and varied", remedy="Keep one of them.")
     if path:
         output.require_writable(path, force=force)
-    make, example = _maker(source, params or {}, clamp or {})
-    _check(example, varied, measures, ticks, nodes)
+    make, example = _maker(source, params, clamp, list(varied))
+    _check_ticks(example, measures, ticks, transient)
+    if example:
+        _check_scenario(example, varied, measures, nodes)
 
     with journal.kept_beside(path) if path else nullcontext() as kept:
         if seed is None and example and (isinstance(source, Scenario) or example.has_seed):
             seed = example.seed
-        seed = checked_seed(kept.header.get(SEED) if kept and seed is None else seed)
+        seed = checked_seed(kept.seed if kept and seed is None else seed)
         grid = Grid.of(vary, repeats, seed)
         job = Job(make, grid, measures, ticks, transient, nodes)
-        results = Results(grid, list(measures), example.title if example else "")
-        for outcomes in kept.start(shipping.fingerprint(job), seed, force=force) if kept else ():
-            results.add(outcomes)
+        results = Results(grid, list(measures), example.title if example else "", _settings(job))
+        example = None  # it may be large, and the workers need the memory
+        payload = shipping.packed(job)  # before `force` drops anything
+        if kept:
+            kept.start(fingerprint(job), seed, force=force)
+            for outcomes in kept.outcomes(grid.size, list(measures)):
+                results.add(outcomes)
         if done := int(results.is_done.sum()):
             _log.info(f"Going on: {done:,} of {grid.size:,} runs were done.")
         if runs := np.flatnonzero(~results.is_done).tolist():
-            payload = shipping.packed(job)
             with pools.opened(workers, scheduler, len(runs)) as pool:
                 for outcomes in Dispatcher(pool, payload, runs):
                     if kept:
@@ -121,7 +128,8 @@ def run_sweep(
                     if progress:
                         progress(done / grid.size)
         if path and kept:
-            output.write(results, path, force=force)
+            with kept.writing():
+                output.write(results, path, force=force)
             kept.discard()
     if results.errors:
         run = min(results.errors)
@@ -133,29 +141,52 @@ def run_sweep(
 
 
 def _maker(
-    source: Any, params: Mapping[str, Any], clamp: Mapping[Any, Any]
+    source: Any, params: Mapping[str, Any], clamp: Mapping[Any, Any], varied: list[str]
 ) -> tuple[Written | Programmed, Scenario | None]:
     if not callable(source):
         return Written.gather(source, params, clamp)
     if clamp:
         raise InputError("only a scenario can be clamped so", remedy="Let the function do it.")
-    return Programmed(source, dict(params)), None
+    make = Programmed.gather(source, params)
+    make.require_arguments(varied)
+    return make, None
 
 
-def _check(
-    example: Scenario | None,
-    varied: Mapping[str, Any],
-    measures: Measures,
-    ticks: int | None,
-    nodes: Any,
+def _settings(job: Job) -> str:
+    """What was given beside the grid, as JSON, so that the results say what they are of."""
+    make = job.make
+    given = {"ticks": job.ticks, "transient": job.transient, "nodes": job.nodes}
+    if isinstance(make, Written):
+        clamp = {str(choice): value for choice, value in make.recipe.clamp.items()}
+        given |= {"scenario": make.recipe.path.name, "params": make.recipe.params, "clamp": clamp}
+    else:
+        params = {n: v if isinstance(v, int | float) else quoted(v) for n, v in make.params.items()}
+        given |= {"function": getattr(make.function, "__name__", None), "params": params}
+    return json.dumps(given, default=str)
+
+
+def _check_ticks(
+    example: Scenario | None, measures: Measures, ticks: int | None, transient: int | None
+) -> None:
+    """Refuse a sweep that has no ticks to measure."""
+    if all(own is None and name in ("lyapunov", "test_error") for name, own in measures.items()):
+        return
+    if not (ticks or (example and example.ticks)):
+        raise InputError("the number of ticks is not given", remedy="Say how many ticks to run.")
+    if example and str(example.written.get("ticks")).isdigit():  # no param changes it
+        ticks = ticks or example.ticks
+    if ticks and transient and transient >= ticks:
+        raise InputError(
+            f"a transient of {transient:,} leaves none of the {ticks:,} ticks to measure",
+            remedy="Give more ticks, or a shorter transient.",
+        )
+
+
+def _check_scenario(
+    example: Scenario, varied: Mapping[str, Any], measures: Measures, nodes: Any
 ) -> None:
     """Refuse now what would fail in every run."""
     built_in = {name for name, function in measures.items() if function is None}
-    needs_ticks = set(measures) - (built_in & {"lyapunov", "test_error"})
-    if needs_ticks and not (ticks or (example and example.ticks)):
-        raise InputError("the number of ticks is not given", remedy="Say how many ticks to run.")
-    if example is None:
-        return
     for name, values in varied.items():
         if name not in example.params:
             remedy = did_you_mean(name, [*example.params, SEED])

@@ -3,19 +3,18 @@
 from __future__ import annotations
 
 import pickle
-import tempfile
 import threading
 import time
 from collections.abc import Sequence
-from dataclasses import replace
-from pathlib import Path
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from flownet.engine.choice import pays_to_compile
-from flownet.sweeps.job import Job, Written
+from flownet.sweeps.job import Job
 from flownet.sweeps.runs import Outcome, do_runs
 
 _JOBS_KEPT = 4
+_LONGEST_SECONDS = 2.0  # after which a batch is handed back, since its runs are slower than thought
 
 
 class Report(NamedTuple):
@@ -25,35 +24,35 @@ class Report(NamedTuple):
     seconds: float
 
 
-class _Unpacked:
-    """A job whose files last as long as this does."""
-
-    def __init__(self, payload: bytes) -> None:
-        self.job: Job = pickle.loads(payload)  # from the program that started the sweep
-        self.seconds = 0.0
-        if isinstance(self.job.make, Written):
-            self._folder = tempfile.TemporaryDirectory(prefix="flownet-")
-            self.job = replace(self.job, make=self.job.make.unpacked(Path(self._folder.name)))
+@dataclass
+class _Kept:
+    job: Job
+    seconds: float = 0.0
 
 
-_unpacked: dict[str, _Unpacked] = {}
-_unpacking = threading.Lock()
+_kept: dict[str, _Kept] = {}
+_keeping = threading.Lock()
 
 
 def work(key: str, payload: bytes | None, runs: Sequence[int]) -> Report | None:
-    """Do some runs of the job called ``key``, or give None if its ``payload`` is needed first."""
-    with _unpacking:
-        if key not in _unpacked:
+    """Do one or more of these runs of the job ``key``, or give None if its payload is needed."""
+    with _keeping:
+        if key not in _kept:
             if payload is None:
                 return None
-            for old in list(_unpacked)[: 1 - _JOBS_KEPT]:
-                del _unpacked[old]
-            _unpacked[key] = _Unpacked(payload)
-        kept = _unpacked[key]
+            for old in list(_kept)[: 1 - _JOBS_KEPT]:
+                del _kept[old]
+            _kept[key] = _Kept(pickle.loads(payload))  # from the program that started the sweep
+        kept = _kept[key]
     # Each run alone may be too short to pay for loading Numba, but not all of them together.
     expected = max(kept.seconds, 0.002 * kept.job.grid.size)
-    started = time.perf_counter()
-    outcomes = do_runs(kept.job, runs, "compiled" if pays_to_compile(expected) else "auto")
+    engine = "compiled" if pays_to_compile(expected) else "auto"
+    started, outcomes = time.perf_counter(), []
+    with kept.job.make.unpacked() as make:
+        for some in do_runs(replace(kept.job, make=make), runs, engine):
+            outcomes += some
+            if time.perf_counter() > started + _LONGEST_SECONDS:
+                break
     seconds = time.perf_counter() - started
     kept.seconds += seconds
     return Report(outcomes, seconds)

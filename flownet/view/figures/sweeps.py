@@ -9,6 +9,7 @@ from matplotlib.axes import Axes
 from matplotlib.colors import CenteredNorm
 
 from flownet.errors import InputError, did_you_mean, quoted
+from flownet.sweeps.results import over_seeds
 from flownet.view.figures.canvas import caption, named, new_axes
 from flownet.view.palette import FAINT, SERIES
 from flownet.wording import counted
@@ -32,6 +33,8 @@ def plot_sweep(dataset: xr.Dataset, measure: str | None = None, ax: Axes | None 
             f"the sweep has no measure {quoted(measure)}", remedy=did_you_mean(measure, known)
         )
     values = dataset[measure]
+    words = [name for name, own in values.coords.items() if own.dtype.kind in "TU"]
+    values = values.assign_coords({name: values[name].astype(object) for name in words})
     params = [name for name in dataset.attrs["params"] if values.sizes.get(name, 0) > 1]
     is_list = f"{measure}_index" in values.dims
     require_drawable(len(params), is_list=is_list)
@@ -42,20 +45,7 @@ def plot_sweep(dataset: xr.Dataset, measure: str | None = None, ax: Axes | None 
     if is_list or not params:
         notes = _draw_dots(ax, values, axes[0])
     else:
-        mean = dataset[f"{measure}_mean"] if "seed" in values.dims else values
-        mean = mean.squeeze().sortby(params).transpose(*params)
-        if len(params) == 2:
-            notes = _draw_map(ax, mean, label)
-        else:
-            errors = (
-                dataset[f"{measure}_sem"].squeeze().sortby(params)
-                if "seed" in values.dims
-                else None
-            )
-            notes = _draw_curve(ax, mean, errors)
-        notes += [f"Each point is the mean of {values.sizes.get('seed')} seeds."] * (
-            "seed" in values.dims
-        )
+        notes = _draw_means(ax, values.sortby(params), params, label)
     ax.set(
         xlabel=named(axes[0]),
         ylabel=named(params[1]) if params[1:] else label,
@@ -75,6 +65,19 @@ def require_drawable(params: int, *, is_list: bool) -> None:
         )
 
 
+def _draw_means(ax: Axes, values: Any, params: list[str], label: str) -> list[str]:
+    """They are worked out here, since the user may have selected some of the seeds."""
+    values = values.transpose(*params, ...)
+    by_seed = values.values.reshape(*values.shape[: len(params)], -1)
+    mean, errors = over_seeds(by_seed, -1)
+    places, seeds = [values[name].values for name in params], by_seed.shape[-1]
+    if len(params) == 2:
+        notes = _draw_map(ax, places, mean, label)
+    else:
+        notes = _draw_curve(ax, places[0], mean, errors if seeds > 1 else None)
+    return notes + [f"Each point is the mean of {seeds} seeds."] * (seeds > 1)
+
+
 def _draw_dots(ax: Axes, values: Any, along: str) -> list[str]:
     rows = values.transpose(along, ...).values.reshape(values.sizes[along], -1)
     places = np.repeat(values[along].values, rows.shape[1])
@@ -88,8 +91,8 @@ def _draw_dots(ax: Axes, values: Any, along: str) -> list[str]:
     return []
 
 
-def _draw_curve(ax: Axes, mean: Any, errors: Any) -> list[str]:
-    places, heights = mean[mean.dims[0]].values, np.where(np.isfinite(mean), mean, np.nan)
+def _draw_curve(ax: Axes, places: Any, mean: Any, errors: Any) -> list[str]:
+    heights = np.where(np.isfinite(mean), mean, np.nan)
     marker = "o" if len(places) <= _MOST_MARKED else ""
     ax.errorbar(
         places,
@@ -108,20 +111,16 @@ def _draw_curve(ax: Axes, mean: Any, errors: Any) -> list[str]:
     return ["A bar is one standard error."] * (errors is not None)
 
 
-def _draw_map(ax: Axes, mean: Any, label: str) -> list[str]:
-    cells = np.ma.masked_invalid(mean.values.T)
+def _draw_map(ax: Axes, places: list[Any], mean: Any, label: str) -> list[str]:
+    cells = np.ma.masked_invalid(mean.T)
     is_signed = bool((cells < 0).any() and (cells > 0).any())
     colours: dict[str, Any] = (
         {"cmap": "RdBu_r", "norm": CenteredNorm()} if is_signed else {"cmap": "viridis"}
     )
-    edges = []
-    for name, set_scale in zip(mean.dims, (ax.set_xscale, ax.set_yscale), strict=True):
-        places = mean[name].values
-        edges.append(
-            _borders(places, _scale(set_scale, places)) if places.dtype != object else places
-        )
-    shading: Any = "nearest" if any(each.dtype == object for each in edges) else "flat"
-    edges = edges if shading == "flat" else [mean[name].values for name in mean.dims]
+    scales = _scale(ax.set_xscale, places[0]), _scale(ax.set_yscale, places[1])
+    has_words = any(each.dtype == object for each in places)
+    edges = places if has_words else list(map(_borders, places, scales))
+    shading: Any = "nearest" if has_words else "flat"
     ax.set_facecolor("0.85")
     ax.figure.colorbar(
         ax.pcolormesh(*edges, cells, shading=shading, rasterized=True, **colours), label=label
