@@ -104,11 +104,36 @@ def test_the_graph_lights_an_edge_when_its_signal_arrives(record):
     assert said(graphs[1]).startswith("x y 0 −2 Tick 3.")
 
 
+def test_a_small_graph_gives_the_thresholds_and_biases_of_its_tick():
+    network = flownet.Network.from_arrays(2, [0], [1], model="step", threshold=[0, 2], bias=[-1, 0])
+    simulation = flownet.Simulation(network)
+    simulation.run(1)
+    assert said(plotted(simulation.trace, tick=0)).startswith("0, b = −1 1, θ = 2 ")
+    simulation.set(1, threshold=3)
+    assert "1, θ = 3 " in said(plotted(simulation.run(1), tick=1))
+
+
+def test_thresholds_are_left_out_where_they_would_hide_names():
+    assert "θ" not in said(plotted(flownet.run("adder", 1), tick=0))
+
+
+def test_a_raster_of_on_and_off_has_no_colour_bar():
+    assert not plotted(flownet.run("yeast")).child_axes
+    assert plotted(noise(9, 5)).child_axes
+
+
+def test_the_title_says_what_the_command_changed(cli):
+    with rc_context({"svg.fonttype": "none"}):
+        cli("plot", "feedback", "--set", "w=0.9", "--clamp", "x=1", "-o", "changed.svg")
+    assert "delay (w = 0.9, x held at 1)" in Path("changed.svg").read_text("utf-8")
+
+
 @pytest.mark.parametrize("kind", KINDS)
 def test_names_stay_text(kind):
     with rc_context({"svg.fonttype": "none"}):
         save_figure(plotted(oddly_named(), kind, nodes=ODD_NAMES[2:]), file := io.BytesIO(), "svg")
-    assert {"$x$", r"$$\nope$$"} <= set(re.findall(r">([^<]*)</text>", file.getvalue().decode()))
+    labels = {name + ", b = 0.3" * (kind == "graph") for name in ("$x$", r"$$\nope$$")}
+    assert labels <= set(re.findall(r">([^<]*)</text>", file.getvalue().decode()))
 
 
 @pytest.mark.parametrize("kind", KINDS)

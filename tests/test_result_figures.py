@@ -100,6 +100,12 @@ def test_a_screen_keeps_the_colours_of_attractors_that_survive():
     assert bars == [{SERIES[0]: 0.5, SERIES[1]: 0.5}, {SERIES[0]: 0.5, SERIES[2]: 0.5}]
 
 
+def test_a_screen_names_a_largest_attractor_that_is_new():
+    ax = drawn(analysis.knockouts(flownet.load("yeast"), ["Cln3", "Cdc20_Cdc14"]))
+    told = [(text.get_position()[1], text.get_text()) for text in ax.texts[:-1]]
+    assert told == [(2, "on: Clb5_6, Clb1_2, Mcm1_SFF")]
+
+
 def test_exponents_converge_or_form_a_spectrum():
     found = analysis.lyapunov(loops(0.5, 0.25, model="linear"), 2, ticks=40, transient=40)
     expected = pytest.approx(np.log([0.5, 0.25]))

@@ -69,7 +69,7 @@ def plot(
             part = replace(choice, nodes=None).taken_from(source.whole)
             trace = choosing.with_record(part, chosen, variables)
         plot_trace(trace, kind, nodes=chosen, ticks=span, tick=tick, variable=variables, ax=ax)
-        ax.set_title(canvas.literal(printable(source.title)), wrap=True)
+        ax.set_title(canvas.literal(printable(_title(source, params, clamps))), wrap=True)
         with Draft(out, force=force) as draft:
             canvas.save_figure(ax, draft.file, format)
             _report(draft.keep(is_whole=True), source, as_json)
@@ -102,10 +102,18 @@ def view(
     ) as source:
         trace, span = _graph_part(source.whole, choice)
         chosen = choice.nodes_in(trace.network)
-        page = page_html(trace, nodes=chosen, ticks=span, title=source.title)
+        page = page_html(trace, nodes=chosen, ticks=span, title=_title(source, params, clamps))
         with Draft(out, force=force) as draft:
             draft.file.write(page.encode())
             _report(draft.keep(is_whole=True), source, as_json)
+
+
+def _title(source: sources.Source, params: options.Params, clamps: options.Clamps) -> str:
+    """A picture travels without its command, so it says what that changed."""
+    changes = [f"{name} = {value}" for name, value in options.assignments("--set", params).items()]
+    held = options.assignments("--clamp", clamps)
+    changes += [f"{name} held at {value}" for name, value in held.items()]
+    return source.title + f" ({', '.join(changes)})" * bool(changes)
 
 
 def _named_after(argument: str, ending: str) -> Path:

@@ -73,7 +73,7 @@ def search_parts(found: Attractors) -> list[RenderableType]:
     shown = numbered(found, _MOST_ATTRACTORS)
     notes = omissions(found, shown)
     if len(found) > 1 and found.basin_entropy is not None:
-        notes.append(f"The basin entropy is {found.basin_entropy:.3g} bits.")
+        notes.append(f"The basin entropy is {found.basin_entropy:.3f} bits.")
     parts: list[RenderableType] = [Text(found.headline()), ""]
     parts += [_facts_table(shown), ""] if shown else []
     parts += [Text(printable(note)) for note in notes]
@@ -85,7 +85,8 @@ def screen_parts(screen: Screen) -> list[RenderableType]:
     table = plain_table()
     table.add_column("clamp", no_wrap=True)
     table.add_column("attractors", justify="right")
-    table.add_column("the first", no_wrap=True)
+    has_basins = all(a.share is not None for a in screen.baseline.attractors[:1])
+    table.add_column("the largest" if has_basins else "the first", no_wrap=True)
     table.add_column("share", justify="right")
     table.add_column("its state", overflow="fold")
     searches = screen_rows(screen)

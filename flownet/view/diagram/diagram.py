@@ -20,6 +20,7 @@ MOST_NAMED, MOST_LABELLED = 40, 48
 
 _LARGEST_NODE, _LARGEST_GROUP = 22.0, 120.0
 _MOST_HUBS, _NAME_ROOM = 12, (70, 24)
+_LETTER_WIDTH, _TO_MIDDLE = 0.6, {"left": 0.5, "center": 0.0, "right": -0.5}
 _LABEL_SPOTS = (0.5, 0.38, 0.62, 0.27, 0.73, 0.18)
 
 
@@ -72,6 +73,15 @@ class Diagram:
     def name_size(self) -> int:
         """The height of the names' letters."""
         return 15 if self.holds_values or self.groups else 11
+
+    @property
+    def names_collide(self) -> bool:
+        """Whether two names would be written over each other, judging by their lengths."""
+        widths = np.array([_LETTER_WIDTH * self.name_size * len(name.text) for name in self.names])
+        x, y, shift = np.array([(n.x, n.y, _TO_MIDDLE[n.across]) for n in self.names]).T
+        x = x + shift * widths
+        is_across = np.abs(x - x[:, None]) < (widths + widths[:, None]) / 2
+        return bool(np.triu(is_across & (np.abs(y - y[:, None]) < self.name_size), 1).any())
 
     @property
     def side(self) -> Floats:

@@ -1,5 +1,6 @@
 """The network as nodes and arrows, bare or with the activity of one tick."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -22,6 +23,7 @@ from flownet.view.text import number
 
 _MARGIN = 30
 _GROWTH = 1.25  # by which the figure's layout will enlarge the Axes
+_LEVELS = {"threshold": "θ", "bias": "b"}
 _CUBIC = [Path.MOVETO, Path.CURVE4, Path.CURVE4, Path.CURVE4]
 
 
@@ -30,7 +32,7 @@ def plot_network(network: Network, *, nodes: Any = None, ax: Axes | None = None)
     diagram = diagram_of(
         network, np.arange(network.size) if nodes is None else network.select(nodes)
     )
-    ax = ax or new_axes(is_managed=True)
+    diagram, ax = _with_levels(diagram, network), ax or new_axes(is_managed=True)
     _draw(ax, network, diagram, [palette.BLANK], np.full(len(diagram.links), 0.7))
     caption(ax, [diagram.key, *diagram.notes])
     return ax
@@ -39,6 +41,7 @@ def plot_network(network: Network, *, nodes: Any = None, ax: Axes | None = None)
 def draw_graph(ax: Axes, trace: Trace, nodes: Any, tick: int, variable: str) -> list[str]:
     """The network at a tick: nodes take their value's colour, and edges light with a signal."""
     diagram = diagram_of(trace.network, graph_nodes(trace, nodes))
+    diagram = _with_levels(diagram, trace.network_at(tick))
     film = film_of(trace, diagram.nodes, range(tick, tick + 1), [variable])
     values = palette.drawable(film.values[variable][-1])
     scale = palette.Scale.of(np.r_[values, 1.0 if variable == "output" else 0.0])
@@ -60,6 +63,21 @@ def draw_graph(ax: Axes, trace: Trace, nodes: Any, tick: int, variable: str) -> 
         colour_bar(ax, scale, variable)
     lit = "Bright edges deliver a signal."
     return [f"Tick {tick:,}.", lit, diagram.key, *diagram.notes, *film.notes]
+
+
+def _with_levels(diagram: Diagram, network: Network) -> Diagram:
+    """Add thresholds and biases to the names, in a small graph that has room for them."""
+    if diagram.groups or not diagram.holds_values or len(diagram.names) < len(diagram.nodes):
+        return diagram
+    names, notes = list(diagram.names), list(diagram.notes)
+    for parameter, symbol in _LEVELS.items():
+        values = network.parameter(parameter, 0)[diagram.nodes]
+        for k in np.flatnonzero(values):
+            value = number(values[k], 3).replace("-", "−")
+            names[k] = replace(names[k], text=f"{names[k].text}, {symbol} = {value}")
+        notes += [f"{symbol}: {parameter}, if not 0."] * bool(values.any())
+    levelled = replace(diagram, names=names, notes=notes)
+    return diagram if levelled.names_collide else levelled
 
 
 def _draw(ax: Axes, network: Network, diagram: Diagram, fills: Any, brightness: Floats) -> float:

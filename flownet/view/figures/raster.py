@@ -64,7 +64,8 @@ def _draw_cells(
     scale = Scale.of(bins.mean)
     colours = colours_of(scale).cmap
     ax.imshow(bins.mean.T, colours, vmin=scale.low, vmax=scale.high, aspect="auto", extent=extent)
-    colour_bar(ax, scale, variable)
+    if not np.isin(bins.mean, (0, 1)).all() or bins.mean.min() == bins.mean.max():
+        colour_bar(ax, scale, variable)  # filled and blank cells together need none
     if max(bins.mean.shape) <= _MOST_RULED:
         ax.hlines(np.arange(bins.mean.shape[1]) + 0.5, *extent[:2], BLANK, lw=1.5)
         ax.vlines(bins.ticks + bins.step / 2, *extent[2:], BLANK, lw=1.5)

@@ -1,17 +1,21 @@
 """The figure of a knock-out screen: how each clamp shifts the basins."""
 
+import textwrap
+
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.patches import Patch
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
 from flownet.analysis import Attractor, Attractors, Screen
-from flownet.view.figures.canvas import literal
+from flownet.view.figures.canvas import inches, literal
 from flownet.view.figures.transitions import basin_colour, wrapped
 from flownet.view.landscape import counted_at_least, screen_rows
-from flownet.view.palette import BLANK, SERIES
+from flownet.view.palette import BLANK, INK, SERIES
+from flownet.view.text import printable
 
-_MOST_ROWS, _MOST_SEGMENTS = 40, 24
+_MOST_ROWS, _MOST_SEGMENTS, _MOST_TOLD = 40, 24, 20
+_LETTERS_PER_INCH = 12  # of the Axes before the legend takes its part
 _SAME = 1e-6
 
 
@@ -28,6 +32,10 @@ def draw_screen(ax: Axes, screen: Screen) -> list[str]:
         colours = [*(basin_colour(place) for place, _ in segments), basin_colour(None)]
         lefts = np.cumsum([0, *lengths[:-1]])
         ax.barh(row, lengths, 0.75, lefts, color=colours, ec=BLANK, lw=0.4)
+        if by_share and places[:1] == [None] and len(rows) <= _MOST_TOLD:
+            # The legend has only the old attractors, and a new largest one is the finding.
+            left = lefts[len(places) - places.count(None)]
+            _tell(ax, found.describe(found[0]), left, widths[0], row)
 
     size = min(9.0, 240 / len(rows))
     labels = [literal(f"{label}  ({counted_at_least(found)})") for label, _, found in rows]
@@ -48,6 +56,13 @@ def draw_screen(ax: Axes, screen: Screen) -> list[str]:
         "An attractor keeps its colour if it is the same in all but the clamped neuron.",
         *[f"{left_out:,} more are not shown."] * (left_out > 0),
     ]
+
+
+def _tell(ax: Axes, words: str, left: float, width: float, row: int) -> None:
+    """Write in a part of a bar as many of the words as fit."""
+    room = max(1, int(width * inches(ax)[0] * _LETTERS_PER_INCH))
+    fitting = textwrap.shorten(printable(words), room, placeholder=" …")
+    ax.text(left + 0.01, row, literal(fitting), color=INK, size=7, va="center")
 
 
 def _counterpart(attractor: Attractor, baseline: Attractors, clamped: str | None) -> int | None:

@@ -46,7 +46,8 @@ def _draw_curve(ax: Axes, training: Training) -> str:
 def _draw_fit(ax: Axes, training: Training) -> str:
     assert training.lesson
     lesson, is_held_out = training.lesson, bool(len(training.test_rows))
-    rows = (training.test_rows if is_held_out else training.train_rows)[:_MOST_ROWS]
+    every_row = training.test_rows if is_held_out else training.train_rows
+    rows = every_row[:_MOST_ROWS]
     node, wanted = lesson.targets.nodes[:1], lesson.wanted(rows)[:, 0]
     outputs, name = (
         lesson.feed.outputs(training.network, node, rows)[:, 0],
@@ -61,7 +62,8 @@ def _draw_fit(ax: Axes, training: Training) -> str:
         ax.plot(*[[wanted.min(), wanted.max()]] * 2, color=FAINT, lw=0.8, ls="--")
         ax.plot(wanted, outputs, "o", color=SERIES[0], ms=3)
         ax.set(xlabel="target", ylabel=named(name))
-    return f"The first {len(rows):,} rows that were {'held out' if is_held_out else 'learnt from'}."
+    which = f"first {len(rows):,} rows" if len(rows) < len(every_row) else "rows"
+    return f"Drawn: the {which} that were {'held out' if is_held_out else 'learnt from'}."
 
 
 def _draw_weights(ax: Axes, training: Training) -> str:
