@@ -234,3 +234,13 @@ def test_a_scenario_is_offered_only_the_options_that_it_can_hold(tmp_path):
         trained_on(tmp_path, 0, 1, "penalty: 1, ")
     assert "'epochs'" in caught.value.remedy
     assert "progress" not in caught.value.remedy
+
+
+def test_a_reservoir_that_large_data_saturates_is_noted():
+    graph = nx.DiGraph([("x", "h", {"delay": 0}), ("h", "y", {"delay": 0})])
+    graph.add_node("x", model="input")
+    graph.add_node("h", model="tanh")
+    graph.add_node("y", model="linear")
+    x = np.linspace(500, 1500, 50)
+    assert "scale down the data" in learning.ridge(graph, x, x).training.notes[0]
+    assert not learning.ridge(graph, x / 1000, x).training.notes
