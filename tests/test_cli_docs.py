@@ -1,28 +1,22 @@
-import doctest
-import re
-import shlex
+"""The manual's commands print what it shows, and its guides work from start to end."""
+
 from pathlib import Path
 
-from cli_support import cli_fixture, write  # noqa: F401
+import pytest
+from cli_support import cli_fixture  # noqa: F401
+from manual import GUIDES, PAGES, follow, has_block, pictures_of
 
-MANUAL = Path(__file__).parents[1] / "docs" / "commands.md"
-LOOSELY = doctest.ELLIPSIS | doctest.NORMALIZE_WHITESPACE
+WITH_COMMANDS = [page for page in PAGES if has_block(page, "console") and page not in GUIDES]
 
 
-def test_every_example_prints_what_the_manual_shows(cli):
-    """A block that begins with a file's name is written to it. Three dots stand for any text."""
-    manual, commands = MANUAL.read_text("utf-8"), 0
-    for text, name in re.findall(r"```(?:yaml|python)\n(# (\S+)\n.*?)```", manual, re.DOTALL):
-        write(text, name)
-    for block in re.findall(r"```console\n(.*?)```", manual, re.DOTALL):
-        for example in re.split(r"^\$ flownet ", block, flags=re.MULTILINE)[1:]:
-            line, _, shown = example.partition("\n")
-            command, _, redirection = line.partition(" > ")
-            _, out, err = cli(*shlex.split(command))
-            err = re.sub(r"Compiling.*\n", "", err)  # said only when the cache is cold
-            if redirection:
-                write(out, redirection)
-            printed = err if redirection else out + err
-            assert doctest.OutputChecker().check_output(shown, printed, LOOSELY), printed
-            commands += 1
-    assert commands == manual.count("\n$ ")
+@pytest.mark.parametrize("page", WITH_COMMANDS, ids=lambda page: page.name)
+def test_every_example_prints_what_the_manual_shows(page, cli):
+    assert follow(page, cli) > 0
+
+
+@pytest.mark.parametrize("guide", GUIDES, ids=lambda guide: guide.name)
+def test_a_guide_works_and_draws_its_own_pictures(guide, cli):
+    assert follow(guide, cli) > 0
+    pictures = pictures_of(guide)
+    assert {picture.name for picture in pictures} == {file.name for file in Path().glob("*.png")}
+    assert max(picture.stat().st_size for picture in pictures) < 100_000

@@ -1,5 +1,9 @@
 """Draws the manual's pictures. In a clone: .venv/bin/python -m docs.pictures.make"""
 
+import contextlib
+import shutil
+import subprocess
+import sys
 import tempfile
 from pathlib import Path
 
@@ -8,8 +12,21 @@ from PIL import Image
 import flownet
 from benchmarks.browser import offline_browser, open_page
 from flownet.view.figures import new_axes, save_figure
+from tests.manual import GUIDES, follow, pictures_of
 
 HERE = Path(__file__).parent
+
+
+def cli(*arguments: str) -> tuple[int, str, str]:
+    done = subprocess.run([sys.executable, "-m", "flownet", *arguments], capture_output=True)
+    return done.returncode, done.stdout.decode(), done.stderr.decode()
+
+
+for guide in GUIDES:
+    with tempfile.TemporaryDirectory() as folder, contextlib.chdir(folder):
+        follow(guide, cli)
+        for picture in pictures_of(guide):
+            shutil.copy(picture.name, picture)
 
 save_figure(flownet.run("xor").plot(tick=1, ax=new_axes()), HERE / "xor.png")
 save_figure(flownet.run("izhikevich").plot(ax=new_axes()), HERE / "izhikevich.png")
