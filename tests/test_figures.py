@@ -132,8 +132,7 @@ def test_the_title_says_what_the_command_changed(cli):
 def test_names_stay_text(kind):
     with rc_context({"svg.fonttype": "none"}):
         save_figure(plotted(oddly_named(), kind, nodes=ODD_NAMES[2:]), file := io.BytesIO(), "svg")
-    labels = {name + ", b = 0.3" * (kind == "graph") for name in ("$x$", r"$$\nope$$")}
-    assert labels <= set(re.findall(r">([^<]*)</text>", file.getvalue().decode()))
+    assert {"$x$", r"$$\nope$$"} <= set(re.findall(r">([^<]*)</text>", file.getvalue().decode()))
 
 
 @pytest.mark.parametrize("kind", KINDS)
