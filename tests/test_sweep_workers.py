@@ -1,5 +1,6 @@
 """Sweeps on real processes: local workers and a Dask cluster, with workers killed on the way."""
 
+import logging
 import os
 import signal
 import socket
@@ -15,7 +16,7 @@ from cli_support import assert_refused, cli_fixture, write  # noqa: F401
 from distributed import Client
 
 import flownet
-from flownet.sweeps import dispatch, pools
+from flownet.sweeps import dispatch
 
 SCENARIO = """
 ticks: 5
@@ -144,6 +145,7 @@ def cluster(tmp_path_factory):
         "s.json",
     )
     quiet = {"cwd": home, "stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
+    quiet["env"] = os.environ | {"TMPDIR": str(home)}  # for what the killed workers leave
     processes = [started("dask", "scheduler", "--port", "0", *shared, **quiet)]
     try:
         wait_until((home / "s.json").exists)
@@ -151,15 +153,17 @@ def cluster(tmp_path_factory):
         processes += [started("dask", "worker", *options, *shared, **quiet) for _ in range(2)]
         with Client(scheduler_file=home / "s.json", set_as_default=False) as client:
             client.wait_for_workers(2, timeout=120)
-            yield client, processes[1:]
+            yield client, *processes
     finally:
         for process in processes:
             process.kill()
             process.wait()
 
 
-def test_a_dask_cluster_needs_no_files_and_may_lose_a_worker(cli, study, cluster, monkeypatch):
-    client, workers = cluster
+def test_a_dask_cluster_needs_no_files_and_may_lose_a_worker(
+    cli, study, cluster, monkeypatch, caplog
+):
+    client, scheduler, *workers = cluster
     printed = cli(*SWEEP, "--scheduler", client.scheduler.address, "--json")
     assert_right(printed.json["runs"], study)
 
@@ -183,14 +187,20 @@ def test_a_dask_cluster_needs_no_files_and_may_lose_a_worker(cli, study, cluster
     assert found["peak"].values.tolist() == [run["peak"] for run in printed.json["runs"]]
     xr.testing.assert_equal(xr.open_zarr("o.zarr").load(), found)
 
+    options = {"scheduler": client.scheduler.address, "progress": lambda _: scheduler.kill()}
+    monkeypatch.setattr(logging.getLogger("distributed.client"), "handlers", [caplog.handler])
+    client.close()
     with pytest.raises(flownet.FlownetError, match="their scheduler are running"):
-        flownet.sweep(
-            "feedback", {"w": "0:1:99"}, scheduler=client, progress=lambda _: client.close()
-        )
+        flownet.sweep("feedback", {"w": "0:1:999"}, **options)
+    assert "Traceback" not in caplog.text
+
+
+def test_a_param_that_is_varied_twice_is_refused(cli):
+    assert_refused(cli("sweep", "feedback", "--vary", "w=1", "--vary", "w=2"), "varied twice")
 
 
 def test_an_address_at_which_no_scheduler_answers_is_refused(cli, monkeypatch):
-    monkeypatch.setattr(pools, "_CONNECT_SECONDS", 0.2)
+    monkeypatch.setattr("flownet.sweeps.cluster._CONNECT_SECONDS", 0.2)
     with socket.socket() as ours:
         ours.bind(("127.0.0.1", 0))
         address = f"tcp://127.0.0.1:{ours.getsockname()[1]}"

@@ -8,6 +8,7 @@ import typer
 
 from flownet.cli import analysing, choosing, console, options
 from flownet.cli.plugins import load_plugins
+from flownet.errors import InputError
 from flownet.view.description import heading
 
 if TYPE_CHECKING:
@@ -62,6 +63,9 @@ def sweep(
     from flownet.view.sweeps import sweep_parts
 
     report, varied = analysing.Report(as_json, plot, force), options.assignments("--vary", vary)
+    if len(varied) < len(vary or ()):
+        remedy = "Give all its values at once, as in --vary g=1,2,5."
+        raise InputError("a param is varied twice", remedy=remedy, place="--vary")
     modules = load_plugins(plugins)
     names = [name.strip() for given in measure or ["mean"] for name in given.split(",")]
     if plot:

@@ -10,7 +10,7 @@ from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, CancelledError, 
 from typing import NamedTuple
 
 from flownet.errors import FlownetError
-from flownet.sweeps.pools import Pool, failure, is_death
+from flownet.sweeps.pools import Pool, is_death
 from flownet.sweeps.runs import Outcome
 from flownet.sweeps.worker import Report, work
 
@@ -57,7 +57,10 @@ class Dispatcher:
 
     def _hand_out(self) -> None:
         if time.monotonic() > self._counted_at + _RECOUNT_SECONDS:
-            self._workers, self._counted_at = self._pool.size(), time.monotonic()
+            try:
+                self._workers, self._counted_at = self._pool.size(), time.monotonic()
+            except Exception as error:
+                raise _failure(error) from error
         while len(self._pending) < 2 * self._workers and (batch := self._next_batch()):
             is_sent = batch.needs_job or len(self._payload) < _ALWAYS_SENT
             arguments = self._key, self._payload if is_sent else None, batch.runs
@@ -67,7 +70,7 @@ class Dispatcher:
                 self._pool.renew()
                 self._again.appendleft(batch)
             except Exception as error:
-                raise failure(error) from error
+                raise _failure(error) from error
             else:
                 self._pending[future] = batch
 
@@ -89,7 +92,7 @@ class Dispatcher:
         except (Exception, CancelledError) as error:
             if is_death(error):
                 return self._after_death(batch)
-            raise failure(error) from error
+            raise _failure(error) from error
         if report is None:
             self._again.appendleft(batch._replace(needs_job=True))
             return []
@@ -121,3 +124,11 @@ class Dispatcher:
         else:
             self._again.appendleft(_Batch([], deaths, True, blamed=runs[0]))
         return []
+
+
+def _failure(error: BaseException) -> FlownetError:
+    return FlownetError(
+        f"the workers cannot do the sweep: {type(error).__name__}: {error}",
+        remedy="Check that they and their scheduler are running, with this Python, flownet and "
+        "your packages. With an output, the same sweep then goes on where it stopped.",
+    )

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import gc
-import logging
 import os
 import shutil
 import signal
@@ -20,10 +19,10 @@ from typing import Any
 
 from flownet.errors import FlownetError, InputError, quoted
 from flownet.models.parameters import whole_number
+from flownet.sweeps.cluster import Cluster, connected
 
 MOST_WORKERS = 4096
 _WATCH_SECONDS = 0.2
-_CONNECT_SECONDS = 10
 # Runs are the parallel work. One thread of linear algebra also gives every worker the same digits.
 _ONE_THREAD = dict.fromkeys(
     (
@@ -58,15 +57,6 @@ def is_death(error: BaseException) -> bool:
     return isinstance(error, BrokenExecutor) or type(error).__name__ == "KilledWorker"
 
 
-def failure(error: BaseException) -> FlownetError:
-    """The error for an executor that does not do as it is asked."""
-    return FlownetError(
-        f"the workers cannot do the sweep: {type(error).__name__}: {error}",
-        remedy="Check that they and their scheduler are running, with this Python, flownet and "
-        "your packages. With an output, the same sweep then goes on where it stopped.",
-    )
-
-
 @contextmanager
 def opened(workers: int | None, scheduler: Any, runs: int) -> Iterator[Pool]:
     """``scheduler`` is None for local workers, or a Dask address or client, or an executor."""
@@ -81,7 +71,7 @@ def opened(workers: int | None, scheduler: Any, runs: int) -> Iterator[Pool]:
     elif workers is not None:
         raise InputError("a Dask cluster has workers of its own", remedy="Leave out 'workers'.")
     elif isinstance(scheduler, str):
-        with _connected(scheduler) as client:
+        with connected(scheduler) as client:
             yield _on_dask(client)
     elif hasattr(scheduler, "get_executor"):
         yield _on_dask(scheduler)
@@ -125,33 +115,6 @@ def _end_with(parent: int, scratch: str) -> None:
     os._exit(1)
 
 
-def _connected(address: str) -> Any:
-    try:
-        from distributed import Client
-    except ImportError:
-        remedy = "Install flownet with its extra, as in: pip install '.[dask]'"
-        raise InputError("Dask is not installed", remedy=remedy) from None
-    try:
-        return Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
-    except (OSError, ValueError, RuntimeError) as error:
-        raise InputError(
-            f"no Dask scheduler answers at {quoted(address)}",
-            remedy="Start one with 'dask scheduler', and give the address that it prints.",
-        ) from error
-
-
 def _on_dask(client: Any) -> Pool:
-    is_waiting = False
-
-    def size() -> int:
-        nonlocal is_waiting
-        try:
-            threads = sum(client.nthreads().values())
-        except Exception as error:
-            raise failure(error) from error
-        if not (threads or is_waiting):
-            logging.getLogger("flownet").warning("Waiting for a Dask worker to join.")
-        is_waiting = not threads
-        return int(threads or 1)
-
-    return Pool(client.get_executor(pure=False), size)
+    executor = Cluster(client)
+    return Pool(executor, executor.size)

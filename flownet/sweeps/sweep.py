@@ -6,7 +6,8 @@ import json
 import logging
 import os
 from collections.abc import Callable, Mapping
-from contextlib import nullcontext, suppress
+from contextlib import AbstractContextManager, nullcontext, suppress
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -116,17 +117,7 @@ def run_sweep(
             kept.start(fingerprint(job), seed, force=force)
             for outcomes in kept.outcomes(grid.size, list(measures)):
                 results.add(outcomes)
-        if done := int(results.is_done.sum()):
-            _log.info(f"Going on: {done:,} of {grid.size:,} runs were done.")
-        if runs := np.flatnonzero(~results.is_done).tolist():
-            with pools.opened(workers, scheduler, len(runs)) as pool:
-                for outcomes in Dispatcher(pool, payload, runs):
-                    if kept:
-                        kept.add(outcomes)
-                    results.add(outcomes)
-                    done += len(outcomes)
-                    if progress:
-                        progress(done / grid.size)
+        _complete(results, payload, partial(pools.opened, workers, scheduler), kept, progress)
         if path and kept:
             with kept.writing():
                 output.write(results, path, force=force)
@@ -138,6 +129,29 @@ def run_sweep(
             f"{grid.told(run)}: {results.errors[run]}"
         )
     return results
+
+
+def _complete(
+    results: Results,
+    payload: bytes,
+    open_pool: Callable[[int], AbstractContextManager[pools.Pool]],
+    kept: journal.Journal | None,
+    progress: Callable[[float], object] | None,
+) -> None:
+    """Have the missing runs done, and store each as it arrives."""
+    size, missing = results.grid.size, np.flatnonzero(~results.is_done).tolist()
+    if done := size - len(missing):
+        _log.info(f"Going on: {done:,} of {size:,} runs were done.")
+    if not missing:
+        return
+    with open_pool(len(missing)) as pool:
+        for outcomes in Dispatcher(pool, payload, missing):
+            if kept:
+                kept.add(outcomes)
+            results.add(outcomes)
+            done += len(outcomes)
+            if progress:
+                progress(done / size)
 
 
 def _maker(
