@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import importlib
 import sys
 
 from flownet.engine.interface import Engine
@@ -32,6 +33,11 @@ def best_engine(setup: Setup, ticks: int) -> str:
 def pays_to_compile(seconds: float, to_prepare: float = 1e-4) -> bool:
     """Whether work that takes plain Python this long is done sooner by kernels."""
     return seconds >= (to_prepare if _KERNELS in sys.modules else _SECONDS_TO_LOAD_NUMBA)
+
+
+def load_kernels() -> None:
+    """Pay for Numba now, so that every later choice counts it as loaded."""
+    importlib.import_module(_KERNELS)
 
 
 def start_engine(name: str, setup: Setup, state: State, threads: int | None) -> Engine:

@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
-from flownet.engine.choice import pays_to_compile
+from flownet.engine.choice import load_kernels, pays_to_compile
 from flownet.sweeps.job import Job
 from flownet.sweeps.runs import Outcome, do_runs
 
@@ -47,6 +47,8 @@ def work(key: str, payload: bytes | None, runs: Sequence[int]) -> Report | None:
     # Each run alone may be too short to pay for loading Numba, but not all of them together.
     expected = max(kept.seconds, 0.002 * kept.job.grid.size)
     engine = "compiled" if pays_to_compile(expected) else "auto"
+    if engine == "compiled":
+        load_kernels()  # analyses and training choose their own engine
     started, outcomes = time.perf_counter(), []
     with kept.job.make.unpacked() as make:
         for some in do_runs(replace(kept.job, make=make), runs, engine):
