@@ -1,3 +1,4 @@
+import networkx as nx
 import numpy as np
 import pytest
 from scenario_support import refusal, weights, write
@@ -137,3 +138,43 @@ def test_a_row_in_another_letter_case_is_no_new_node(tmp_path):
         load(tmp_path, "nodes: nodes.csv", edges=PAIR, nodes="name,bias\nA,1\n")
     both = load(tmp_path, "nodes: nodes.csv", edges=PAIR, nodes="name,bias\nA,1\na,2\n")
     assert both.names == ("A", "a", "b")
+
+
+@flownet.neuron_model
+def swelling(v, *, girth=1.0):
+    return girth * v
+
+
+def gml(attributes):
+    return f'graph [ directed 1 node [ id 0 label "a" {attributes} ] edge [ source 0 target 0 ] ]'
+
+
+@pytest.mark.parametrize(
+    ("keys", "rest", "attributes", "table"),
+    [
+        ("neuron: swelling", "", "girth 3", ""),
+        ("", "neurons: {a: swelling}", "girth 3", ""),
+        ("", "", 'girth 3 model "Swelling"', ""),
+        ("neuron: swelling", "", "", "name,girth\na,3"),
+        ("", "", "", "name,girth,model\na,3,swelling"),
+        ("", "", 'model "swelling"', "name,girth\na,3"),
+        ("", "", "girth 3", "name,model\na,swelling"),
+    ],
+)
+def test_a_users_model_gets_its_parameter_wherever_it_is_named(
+    tmp_path, keys, rest, attributes, table
+):
+    (tmp_path / "g.gml").write_text(gml(attributes))
+    text = f"graph: {{file: g.gml, {'nodes: nodes.csv, ' * bool(table)}{keys}}}\n{rest}"
+    network = flownet.load(write(tmp_path, text, nodes=table)).network
+    assert network.parameter("girth").tolist() == [3]
+
+
+def test_a_model_that_is_not_used_does_not_claim_attributes(tmp_path):
+    (tmp_path / "g.gml").write_text(gml('girth "wide"'))
+    assert flownet.read_graph(tmp_path / "g.gml", model="step").names == ("a",)
+    listed = load(tmp_path, "nodes: nodes.csv", edges=PAIR, nodes="name,girth,girths\na,3,4\n")
+    assert listed.names == ("a", "b")
+    graph = nx.DiGraph()
+    graph.add_node("a", model="step", girth=3)
+    assert flownet.Network.from_graph(graph).to_graph().nodes["a"]["girth"] == 3

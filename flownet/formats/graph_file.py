@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field, fields
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, fields, replace
 from pathlib import Path
 from typing import Any
 
@@ -11,11 +11,16 @@ import numpy as np
 from numpy.typing import NDArray
 
 from flownet.errors import InputError, quoted
+from flownet.models import neuron_models
+from flownet.models.neurons import BUILT_IN
 
 
 @dataclass(frozen=True)
 class Choices:
-    """The keys of a scenario's ``graph`` that settle how a file is read. None leaves one open."""
+    """The keys of a scenario's ``graph`` that settle how a file is read. None leaves one open.
+
+    ``models`` are those that its nodes may have although the file does not name them.
+    """
 
     weight: str | float | None = None
     delay: str | float | None = None
@@ -28,10 +33,17 @@ class Choices:
     rows: str | None = None
     undirected: bool | None = None
     decimal: str | None = None
+    models: frozenset[str] = frozenset()
+
+    def with_models(self, names: Iterable[str | None]) -> Choices:
+        """The same, with those of these models that are a user's."""
+        own = neuron_models().keys() - BUILT_IN.keys()
+        return replace(self, models=self.models | own.intersection(names))
 
     def allow_only(self, kind: str, *keys: str) -> None:
         """Refuse a choice that would have no effect on this kind of file."""
-        for key in (each.name for each in fields(self) if each.name not in (*keys, "decimal")):
+        allowed = (*keys, "decimal", "models")
+        for key in (each.name for each in fields(self) if each.name not in allowed):
             if getattr(self, key) is not None:
                 raise InputError(f"{kind} takes no {quoted(key)}", remedy="Remove it.", key=key)
 

@@ -9,7 +9,8 @@ from typing import Any
 
 from flownet.errors import InputError, close_match, quoted
 from flownet.formats.graph_file import Choices, NodeRow
-from flownet.models import neuron_models
+from flownet.models import find_model, neuron_models
+from flownet.models.neurons import BUILT_IN
 from flownet.tables import Table, decimal, read_table
 
 _NAME_COLUMNS = ("name", "id", "node", "neuron", "gene", "label")
@@ -23,7 +24,7 @@ def read_node_table(
 
     Of several columns that could name the nodes, the one counts that has most of the ``wired``.
     """
-    table = read_table(path, [*_NAME_COLUMNS, *_parameters()], choices.decimal).with_header()
+    table = read_table(path, [*_NAME_COLUMNS, *_parameters(choices)], choices.decimal).with_header()
     table.require(*_NAME_COLUMNS)
     candidates = [at for title in _NAME_COLUMNS if (at := table.find(title)) is not None]
     known = set(wired)
@@ -44,7 +45,9 @@ def node_rows(
     InputError
         If a name is repeated, a cell is wrong, or a column is nearly named like a parameter.
     """
-    takes_words = {k: words for k, words in _parameters().items() if not choices.ignores(k)}
+    if (at := table.find("model")) is not None:
+        choices = choices.with_models(map(_word, set(table.column(at))))
+    takes_words = {k: words for k, words in _parameters(choices).items() if not choices.ignores(k)}
     if not is_exact and {"r", "g", "b"} <= set(table.header):  # Gephi's colour
         takes_words.pop("b", None)
     wanted = [key for key in takes_words if not is_exact or key in table.header]
@@ -80,10 +83,10 @@ def node_rows(
     return nodes, others
 
 
-def _parameters() -> dict[str, bool]:
-    """What a column may give a node, and whether that is a word."""
+def _parameters(choices: Choices) -> dict[str, bool]:
+    """What a column may give a node, and whether that is a word. Unused models have no say."""
     takes_words = {"model": True, "signal": False, "initial": False}
-    for model in neuron_models().values():
+    for model in map(find_model, [*BUILT_IN, *sorted(choices.models)]):
         for key, parameter in model.parameters.items():
             takes_words[key] = takes_words.get(key, False) or bool(parameter.words)
     return takes_words
@@ -92,7 +95,7 @@ def _parameters() -> dict[str, bool]:
 def _value(table: Table, row: int, column: int, is_word: bool) -> Any:
     cell = table.rows[row][column]
     if is_word:
-        return cell if cell in neuron_models() else cell.lower()
+        return _word(cell)
     if cell[0] not in '[{"':
         return table.number(row, column)
     try:
@@ -103,6 +106,10 @@ def _value(table: Table, row: int, column: int, is_word: bool) -> Any:
             remedy='Write a list like [0, 1], and a mapping like {"impulse": 1}.',
             place=table.place(row),
         ) from None
+
+
+def _word(cell: str) -> str:
+    return cell if cell in neuron_models() else cell.lower()
 
 
 def _position(cells: Sequence[str]) -> tuple[float, float] | None:

@@ -11,8 +11,9 @@ import networkx as nx
 import numpy as np
 
 from flownet.errors import InputError, close_match, quoted
-from flownet.models import Distribution, Model, find_model, neuron_models
+from flownet.models import Distribution, Model, find_model
 from flownet.models.distributions import is_distribution
+from flownet.models.neurons import BUILT_IN
 from flownet.models.parameters import as_numbers, is_sequence
 from flownet.models.signals import SIGNAL_KINDS
 from flownet.network.attributes import Attributes, node_attributes
@@ -153,7 +154,7 @@ def _own_keys(model: str | Model, *keys: Any) -> tuple[str, ...]:
     """Which of a node's attributes are its parameters."""
     is_input = model == "input"
     own = {"initial", *(("signal", "clamp") if is_input else find_model(model).parameters)}
-    others = {"signal"}.union(*(known.parameters for known in neuron_models().values())) - own
+    others = {"signal"}.union(*(known.parameters for known in BUILT_IN.values())) - own
     for key in others.intersection(keys):
         kind = "an input" if is_input else f"the model {quoted(find_model(model).name)}"
         raise InputError(

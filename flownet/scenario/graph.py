@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, fields, replace
 
 import numpy as np
@@ -27,9 +27,12 @@ class GraphFiles:
     rows: Mapping[str, NodeRow]
 
     @staticmethod
-    def read(section: Graph, context: Context) -> GraphFiles:
-        """Read the graph, and the node table if there is one, whose values then come first."""
-        choices = _choices(section, context)
+    def read(section: Graph, context: Context, models: Iterable[str | None]) -> GraphFiles:
+        """Read the graph, and the node table if there is one, whose values then come first.
+
+        ``models`` are those that the scenario names.
+        """
+        choices = _choices(section, context).with_models(models)
         with blaming(section.written):
             try:
                 file = read_graph_file(section.file, choices)
@@ -45,8 +48,11 @@ class GraphFiles:
                 )
         if not section.nodes:
             return GraphFiles(section, file, file.rows)
+        choices = choices.with_models(_models(file.rows))
         with blaming(section.written, "nodes"):
             listed, ignored = read_node_table(section.nodes, file.names, choices)
+        if file.rows and (wider := choices.with_models(_models(listed))) != choices:
+            return GraphFiles.read(section, context, wider.models)  # which has their parameters
         if file.facts["format"] == "a matrix" and listed.keys().isdisjoint(file.names):
             file = _named_in_order(file, listed)
         _refuse_other_case(listed, file.names)
@@ -104,6 +110,10 @@ def _choices(section: Graph, context: Context) -> Choices:
     if section.delay and context.arithmetic.is_arithmetic(section.delay):
         given["delay"] = kinds.whole(section.written["delay"], "delay", context, high=MOST_DELAY)
     return Choices(**given, decimal=context.mark)
+
+
+def _models(rows: Mapping[str, NodeRow]) -> set[str | None]:
+    return {row.values.get("model") for row in rows.values()}
 
 
 def _named_in_order(matrix: GraphFile, rows: Mapping[str, NodeRow]) -> GraphFile:

@@ -88,8 +88,10 @@ def _build(recipe: Recipe, seed: int | None) -> Scenario:
     # What is skipped need not make sense under the overrides.
     file = ScenarioFile.read(root if as_written else root.without("expect"), context)
     context = replace(context, mark=file.decimal and str(file.decimal))
-    graph = GraphFiles.read(file.graph, context) if file.graph else None
-    if graph:
+    graph = None
+    if file.graph:
+        entries = filter(None, (file.graph.neuron, *file.neurons.values()))
+        graph = GraphFiles.read(file.graph, context, [entry.model for entry in entries])
         own = {key: value for key, value in graph.file.settings.items() if key not in root}
         given = ScenarioFile.read(as_node(own, str(graph.file.path)), context)
         file = file.model_copy(update={key: getattr(given, key) for key in own})
