@@ -33,6 +33,11 @@ def network_of(source: Any, seed: int | None = None) -> Network:
     return network if isinstance(network, Network) else Network.from_graph(network, seed=seed)
 
 
+def bare_network_of(source: Any, seed: int | None = None) -> Network:
+    """Like `network_of`, for work to which events and interventions make no difference."""
+    return network_of(getattr(source, "network", source), seed)
+
+
 def held_outputs(network: Network, *, may_draw: bool = False) -> Floats:
     """The output of each clamped node and constant input, and NaN for each free neuron.
 

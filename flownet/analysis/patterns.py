@@ -86,10 +86,7 @@ class Patterns:
 def _has_header(table: Table) -> bool:
     """Whether the first row has text where the last has a number."""
     first, last = table.rows[0], table.rows[-1]
-    if len(first) > 2 and first == tuple(map(str, range(len(first)))):
-        remedy = "Start the file with a row of names that are not numbers."
-        cause = "this row may be a pattern, or may number the columns"
-        raise InputError(cause, remedy=remedy, place=table.place(0))
+    table.refuse_column_numbers("Start the file with a row of names that are not numbers.")
     is_text = [not is_number(cell) for cell in first]
     return all(is_text) or any(
         text and is_number(cell) for text, cell in zip(is_text, last, strict=True)

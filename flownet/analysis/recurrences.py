@@ -115,8 +115,8 @@ def recurrence(
         raise InputError("recurrence needs two ticks or more", remedy="Run or choose more.")
     if radius is not None and rate is not None:
         raise InputError("both a radius and a rate are given", remedy="Give one of them.")
-    radius = None if radius is None else Parameter(low=0).column("radius", radius, 1).item()
-    rate = None if rate is None else Parameter(low=0, high=1).column("rate", rate, 1).item()
+    radius = None if radius is None else Parameter(low=0).one("radius", radius)
+    rate = None if rate is None else Parameter(low=0, high=1).one("rate", rate)
 
     count = min(size, len(recorded))
     borders = np.array([k * len(recorded) // count for k in range(count + 1)])

@@ -20,12 +20,7 @@ def read_patterns(table: Table, names: Sequence[str]) -> Floats:
         return table.numbers([table.require(name) for name in names])
     if not first[0] and len(first) == len(names) + 1:  # pandas and R number the rows
         return table.with_header().numbers(range(1, len(first)))
-    if len(first) > 2 and first == tuple(map(str, range(len(first)))):
-        raise InputError(
-            "this row may be a pattern, or may number the columns",
-            remedy="Start the file with a row of the nodes' names.",
-            place=table.place(0),
-        )
+    table.refuse_column_numbers("Start the file with a row of the nodes' names.")
     if not any(map(is_number, first)):
         table = table.with_header()
     if len(first) != len(names):

@@ -16,7 +16,7 @@ _DIVERGED = 1e6  # times the error to start with
 
 def checked_rate(rate: float | None, default: float) -> float:
     """A learning rate."""
-    value = default if rate is None else float(Parameter(low=0).column("rate", rate, 1)[0])
+    value = default if rate is None else Parameter(low=0).one("rate", rate)
     if not value:
         raise InputError("nothing is learnt at rate 0", remedy="Try 0.1.", key="rate")
     return value

@@ -84,7 +84,7 @@ class Lesson:
             if whole_number(name, value, 0, MOST_TICKS) and not series:
                 remedy = "Say 'series: true' if the rows are steps in time."
                 raise InputError(f"only a series has {quoted(name)}", remedy=remedy, key=name)
-        share = float(Parameter(low=0, high=1).column("test", 0 if test is None else test, 1)[0])
+        share = Parameter(low=0, high=1).one("test", 0 if test is None else test)
         seed = network.seed if seed is None else seeds.checked_seed(seed)
         feed, data = Feed.read(network, data, target_nodes(network, targets), inputs, series, seed)
         rows = np.arange(int(washout), data.row_count - int(ahead))
@@ -112,6 +112,11 @@ class Lesson:
         keys = own.delay[edges].astype(np.int64) * self.feed.is_series * size + own.source[edges]
         distinct, of_edge = np.unique(keys, return_inverse=True)
         return Taps(distinct % size, distinct // size, of_edge)
+
+    def by_target(self, taps: Taps) -> list[Ints]:
+        """For the taps of `last_edges`, those that each target hears."""
+        counts = np.diff(self.network.edges.starts)[self.targets.nodes]
+        return np.split(taps.of_edge, np.cumsum(counts)[:-1])
 
     def features(self, taps: Taps) -> Floats:
         """The signals in all the rows to learn from, as ``[row, tap]``. Do not change them."""

@@ -14,6 +14,7 @@ from flownet.learning.lesson import Lesson
 from flownet.learning.readouts import threshold_settings, wanted_sums
 from flownet.learning.result import NotConvergedWarning, Step, Trained, learnt
 from flownet.models.parameters import Floats
+from flownet.wording import counted
 
 _RULES = {
     "perceptron": corrections.PERCEPTRON,
@@ -36,9 +37,8 @@ def learn_online(
     taps = lesson.taps(edges)
     features = lesson.features(taps)
     rate = epochs.checked_rate(rate, _stable_rate(features) if is_lms else 1.0)
-    ends = np.cumsum(np.diff(network.edges.starts)[lesson.targets.nodes])[:-1]
     pupils = []
-    for place, own in enumerate(np.split(taps.of_edge, ends)):
+    for place, own in enumerate(lesson.by_target(taps)):
         hears_all = np.array_equal(own, np.arange(features.shape[1]))
         heard = features if hears_all else features.take(own, axis=1)
         pupils.append(_Pupil(rule, lesson, place, heard, wanted[:, place], rate))
@@ -154,8 +154,8 @@ def _warn(rule: str, mistakes: Any) -> list[str]:
     if not mistakes[-1]:
         return []
     note = (
-        f"The {rule} rule has not converged: epoch {len(mistakes):,} still had {mistakes[-1]:,} "
-        f"wrong output{'s' * int(mistakes[-1] > 1)}. Either it needs more epochs, or "
+        f"The {rule} rule has not converged: epoch {len(mistakes):,} still had "
+        f"{counted(mistakes[-1], 'wrong output')}. Either it needs more epochs, or "
         + (
             "no line separates the classes."
             if rule == "perceptron"

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from flownet.analysis.conditions import network_of
+from flownet.analysis.conditions import bare_network_of
 from flownet.errors import InputError
 from flownet.learning.feeding import Feed
 from flownet.learning.lesson import Lesson
@@ -41,7 +41,7 @@ def predict(
     >>> predict(adder, [[1, 2], [3, 4]])
     array([3., 7.])
     """
-    network = network_of(getattr(network, "network", network), seed)
+    network = bare_network_of(network, seed)
     outputs = _outputs(network, rows, _chosen(network, nodes), inputs, series, seed)
     return outputs[:, 0] if outputs.shape[1] == 1 else outputs
 
@@ -58,7 +58,7 @@ def classify(
 
     A network that has not just learnt one column of classes gives its strongest last neuron's name.
     """
-    network = network_of(getattr(network, "network", network), seed)
+    network = bare_network_of(network, seed)
     nodes, lesson = _chosen(network, None), _lesson_of(network)
     outputs = _outputs(network, rows, nodes, inputs, series, seed)
     if lesson and len(lesson.targets.classes) == 1:

@@ -17,7 +17,7 @@ from flownet.models.parameters import Floats, Parameter
 
 def learn_ridge(lesson: Lesson, penalty: float) -> Trained:
     """See `flownet.learning.ridge`."""
-    penalty = float(Parameter(low=0).column("penalty", penalty, 1)[0])
+    penalty = Parameter(low=0).one("penalty", penalty)
     network, targets, rows = lesson.network, lesson.targets.nodes, lesson.train_rows
     edges, biases = lesson.last_edges(), network.parameter("bias", 0.0)
     wanted, taps = wanted_sums(lesson, "ridge") - biases[targets], lesson.taps(edges)
@@ -31,7 +31,7 @@ def learn_ridge(lesson: Lesson, penalty: float) -> Trained:
     gram, cross, mean, mean_wanted = moments.about_the_means()
 
     alike: dict[bytes, list[int]] = {}
-    heard = np.split(taps.of_edge, np.cumsum(np.diff(network.edges.starts)[targets])[:-1])
+    heard = lesson.by_target(taps)
     for place, own in enumerate(heard):
         alike.setdefault(own.tobytes(), []).append(place)
     weights: dict[int, Floats] = {}

@@ -6,7 +6,7 @@ import inspect
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any, Unpack
 
-from flownet.analysis.conditions import network_of
+from flownet.analysis.conditions import bare_network_of
 from flownet.errors import InputError, did_you_mean, quoted
 from flownet.learning.lesson import Lesson, Options
 from flownet.learning.online import learn_online
@@ -161,7 +161,7 @@ def hebb(network: Any, data: Any) -> Trained:
     >>> hebb(memory, [[1, 1, -1]]).edges.weight * 3
     array([ 1., -1.,  1., -1., -1., -1.])
     """
-    return learn_hebb(network_of(getattr(network, "network", network)), data)
+    return learn_hebb(bare_network_of(network), data)
 
 
 RULES: dict[str, Callable[..., Trained]] = {
@@ -184,5 +184,5 @@ def refuse_unknown(rule: str, options: Iterable[str], known: Sequence[str]) -> N
 
 def _lesson(rule: str, source: Any, data: Any, targets: Any, options: Options) -> Lesson:
     refuse_unknown(rule, options, options_of(rule))
-    network: Network = network_of(getattr(source, "network", source), options.get("seed"))
+    network: Network = bare_network_of(source, options.get("seed"))
     return Lesson.of(network, data, targets, **options)

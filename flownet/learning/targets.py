@@ -8,13 +8,14 @@ from typing import Any
 
 import numpy as np
 
-from flownet.errors import InputError, quoted
+from flownet.errors import InputError, blaming_key, quoted
 from flownet.learning.data import Columns, Data
 from flownet.models.neurons import BUILT_IN
 from flownet.models.parameters import Floats, is_sequence
 from flownet.network import Network
 from flownet.network.names import Indices
 from flownet.tables import decimal
+from flownet.wording import counted
 
 
 @dataclass(frozen=True)
@@ -126,16 +127,13 @@ def last_neurons(network: Network) -> Indices:
 
 
 def _neurons(network: Network, choice: Any, taken: Sequence[int]) -> list[int]:
-    try:
+    with blaming_key("targets"):
         chosen: list[int] = network.select(choice).tolist()
-    except InputError as error:
-        error.key = "targets"
-        raise
-    clamp = network.parameter("clamp")
+    is_clamped = network.is_clamped
     for node in chosen:
         faults = {
             "is an input": network.is_input[node],
-            "is clamped": not np.isnan(clamp[node]),
+            "is clamped": is_clamped[node],
             "is given twice": node in taken,
         }
         for fault in (fault for fault, is_so in faults.items() if is_so):
@@ -183,7 +181,7 @@ def _labels_of(names: Sequence[str], cells: Sequence[Any], title: str) -> tuple[
     else:
         raise InputError(
             f"the column {quoted(title)} has {len(found):,} classes, {quoted(found)}, "
-            f"for {len(names):,} neuron{'s' * (len(names) > 1)}",
+            f"for {counted(len(names), 'neuron')}",
             remedy="Give each class a neuron, or name neurons like the classes that they tell from "
             "the rest. For numbers, give each neuron a column.",
             key="targets",

@@ -10,6 +10,7 @@ from typing import Any
 
 import numpy as np
 
+from flownet import tables
 from flownet.errors import InputError, quoted
 from flownet.formats.boolean import every_row, parse_definitions, variable_rows
 from flownet.logic import table_file
@@ -44,7 +45,7 @@ def truth_table(function: Any, *, variables: Names = None, outputs: Names = None
     if is_file_name(os.fspath(function) if is_path else function, _SCENARIO_SUFFIXES):
         remedy = "Pass flownet.load(path)."
         raise InputError("a scenario must be loaded first", remedy=remedy, place=str(function))
-    if is_path or is_file_name(function, table_file.SUFFIXES):
+    if is_path or is_file_name(function, tables.SUFFIXES):
         return table_file.read_truth_table(Path(function), variables, outputs)
     if isinstance(function, str):
         return _of_expressions(function, variables, outputs)

@@ -12,14 +12,11 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from flownet import tables
 from flownet.errors import InputError, quoted
 from flownet.files import Draft, refuse_to_replace
 from flownet.formats.boolean import varied_rows
 from flownet.logic.table import DONT_CARE, UNNAMED, TruthTable, check_names
 from flownet.tables import Table, decimal, read_table
-
-SUFFIXES = tables.SUFFIXES
 
 _EITHER, _UNKNOWN = 2, 3
 _WORDS = {

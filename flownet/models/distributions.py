@@ -128,7 +128,7 @@ class Flip(Distribution):
     """A pattern in which each node takes its other value with some probability."""
 
     def __init__(self, values: Any, flipped: Any, probability: float) -> None:
-        chance = float(_PROBABILITY["p"].column("flip", probability, 1)[0])
+        chance = _PROBABILITY["p"].one("flip", probability)
         pattern = (NUMBER.numbers("initial", side).copy() for side in (values, flipped))
         super().__init__("flip", (*pattern, chance))
 

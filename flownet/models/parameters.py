@@ -93,6 +93,10 @@ class Parameter:
             )
         return np.broadcast_to(values + 0.0, count)  # a copy, and without negative zeros
 
+    def one(self, name: str, value: Any) -> float:
+        """Check a single number."""
+        return float(self.column(name, value, 1)[0])
+
     def numbers(self, name: str, value: Any) -> Floats:
         """Check numbers of any shape."""
         values = as_numbers(value, name)

@@ -30,7 +30,7 @@ def from_arrays(
     neuron: Mapping[str, Any],
 ) -> Network:
     """See `Network.from_arrays`."""
-    size = int(Parameter(low=1, high=MOST_NODES, whole=True).column("size", size, 1)[0])
+    size = int(Parameter(low=1, high=MOST_NODES, whole=True).one("size", size))
     require_memory(size * _BYTES_PER_NODE, f"{size:,} nodes", "Make the network smaller.")
     builder = NetworkBuilder(seed=seed, update=update)
     nodes = builder.declare(range(size))

@@ -85,7 +85,7 @@ class Simulation:
             network = Network.from_graph(network, seed=seed)
         if env is not None and not isinstance(env, simpy.Environment):
             raise InputError(f"env must be a simpy.Environment, not {quoted(env)}", key="env")
-        self.dt = NUMBER.column("dt", dt, 1).item()
+        self.dt = NUMBER.one("dt", dt)
         if self.dt <= 0:
             raise InputError(f"dt must be above 0, not {quoted(dt)}", key="dt")
         self.seed = network.seed if seed is None else seeds.checked_seed(seed)
@@ -266,7 +266,7 @@ class Simulation:
         node = None if isinstance(name, list) else self._index.get(str(name))
         nodes = tuple(self.network.select(name).tolist()) if node is None else (node,)
         if not (isinstance(above, float | int) and abs(above) < 1e308):
-            above = NUMBER.column("above", above, 1).item()
+            above = NUMBER.one("above", above)
         return self._waiters.fires(self._runner.engine, nodes, above, bool(rising))
 
     @property

@@ -17,6 +17,7 @@ from flownet.errors import InputError, RunError, did_you_mean, quoted
 from flownet.limits import MOST_TICKS
 from flownet.models.parameters import NUMBER, whole_number
 from flownet.network.seeds import checked_seed
+from flownet.progress import Progress
 from flownet.scenario import Scenario
 from flownet.sweeps import journal, output, pools, shipping
 from flownet.sweeps.dispatch import Dispatcher
@@ -88,7 +89,7 @@ def run_sweep(
     scheduler: Any = None,
     to: str | os.PathLike[str] | None = None,
     force: bool = False,
-    progress: Callable[[float], object] | None = None,
+    progress: Progress | None = None,
 ) -> Results:
     """Like `sweep`, but without xarray."""
     measures, path = read_measures(measure), None if to is None else Path(to)
@@ -136,7 +137,7 @@ def _complete(
     payload: bytes,
     open_pool: Callable[[int], AbstractContextManager[pools.Pool]],
     kept: journal.Journal | None,
-    progress: Callable[[float], object] | None,
+    progress: Progress | None,
 ) -> None:
     """Have the missing runs done, and store each as it arrives."""
     size, missing = results.grid.size, np.flatnonzero(~results.is_done).tolist()

@@ -5,8 +5,6 @@ from __future__ import annotations
 import math
 import re
 
-MARKS = ("point", "comma")
-
 _EXPONENT = r"(?:[eE][-+]?[0-9]+)?"
 _DECIMAL = re.compile(rf"[-+]?(?:[0-9]+\.?[0-9]*|\.[0-9]+){_EXPONENT}")
 _TYPESET = str.maketrans("\N{MINUS SIGN}\N{NARROW NO-BREAK SPACE}\N{THIN SPACE}’", "-  '")

@@ -158,6 +158,13 @@ class Table:
         is_text = not all(map(is_number, first))
         return bool(mentioned) and (is_text or len(mentioned) == len(names) > 2)
 
+    def refuse_column_numbers(self, remedy: str) -> None:
+        """Among patterns, a first row of 0, 1, 2 … may be one of them or pandas' header."""
+        first = self.rows[0]
+        if len(first) > 2 and first == tuple(map(str, range(len(first)))):
+            cause = "this row may be a pattern, or may number the columns"
+            raise InputError(cause, remedy=remedy, place=self.place(0))
+
     def refuse_gaps(self) -> None:
         """In a lone column an empty line may be a missing value, which would shift a series."""
         lines = [self.header_line, *self.lines]

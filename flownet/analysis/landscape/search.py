@@ -91,7 +91,7 @@ def knockouts(
     network = conditions.network_of(network, options.get("seed"))
     is_free = ~network.is_clamped & ~network.is_input
     chosen = (np.flatnonzero(is_free) if nodes is None else network.select(nodes)).tolist()
-    given = None if value is None else NUMBER.column("value", value, 1).item()
+    given = None if value is None else NUMBER.one("value", value)
 
     def search(network: Network, done: int) -> Attractors:
         return attractors(
