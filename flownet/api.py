@@ -55,9 +55,9 @@ def load(
     >>> load("feedback", params={"w": 0.9}).network.edges.weight
     array([0.9, 0.9])
     """
-    from flownet.scenario.loading import load_scenario
+    from flownet.scenario.loading import read_recipe
 
-    scenario = load_scenario(find_scenario(path), seed, params or {}, clamp or {})
+    scenario = read_recipe(find_scenario(path), params or {}, clamp or {}).build(seed)
     return scenario.trained() if train else scenario
 
 
@@ -74,7 +74,7 @@ def read_graph(
     ``keys`` are those of that section, such as ``nodes``, ``weight`` and ``rows``. Any others, such
     as ``model``, are for the nodes of which the files say nothing.
     """
-    from flownet.scenario.loading import load_graph
+    from flownet.scenario.loading import graph_recipe
     from flownet.scenario.spec import Graph
 
     graph = {key: keys.pop(key) for key in keys.keys() & Graph.keys()}
@@ -84,7 +84,7 @@ def read_graph(
     if graph.get("nodes"):
         graph["nodes"] = Path(graph["nodes"]).absolute()
     beside = {key: value for key, value in (("update", update), ("decimal", decimal)) if value}
-    return load_graph(Path(path), graph, beside, seed, {}, {}).network
+    return graph_recipe(Path(path), graph, beside).build(seed).network
 
 
 def save(

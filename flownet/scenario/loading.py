@@ -52,32 +52,24 @@ class Recipe:
         return _build(self, seed)
 
 
-def load_scenario(
-    path: Path, seed: int | None, params: Mapping[str, Any], clamp: Mapping[Any, Any]
-) -> Scenario:
-    """Read, check and build a scenario. See `flownet.load`."""
+def read_recipe(path: Path, params: Mapping[str, Any], clamp: Mapping[Any, Any]) -> Recipe:
+    """Read a scenario. Building it checks it. See `flownet.load`."""
     if tables.suffix_of(path) in (".csv", ".tsv", ".xlsx", ".npy", ".npz"):
         remedy = f"For wiring, write a scenario with 'graph: {{file: {path.name}, neuron: tanh}}'."
         raise InputError("this is a table, not a scenario", remedy=remedy, place=str(path))
     if is_graph_file(path):
-        return load_graph(path, {}, {"title": path.name}, seed, params, clamp)
+        recipe = graph_recipe(path, {}, {"title": path.name})
+        return replace(recipe, params=dict(params), clamp=dict(clamp))
     root = read_document(path)
     if not isinstance(root, Entries):
         raise kinds.wrong_shape(root, "a scenario", "keys such as 'neurons' and 'edges'")
-    return Recipe(path, root, dict(params), dict(clamp)).build(seed)
+    return Recipe(path, root, dict(params), dict(clamp))
 
 
-def load_graph(
-    path: Path,
-    graph_keys: Mapping[str, Any],
-    keys: Mapping[str, Any],
-    seed: int | None,
-    params: Mapping[str, Any],
-    clamp: Mapping[Any, Any],
-) -> Scenario:
+def graph_recipe(path: Path, graph_keys: Mapping[str, Any], keys: Mapping[str, Any]) -> Recipe:
     """The scenario that has only a graph file, with further keys for it and beside it."""
     root = cast(Entries, as_node({**keys, "graph": {"file": path.name, **graph_keys}}, str(path)))
-    return Recipe(path, root, dict(params), dict(clamp), _GRAPH_TICKS).build(seed)
+    return Recipe(path, root, {}, {}, _GRAPH_TICKS)
 
 
 def _build(recipe: Recipe, seed: int | None) -> Scenario:

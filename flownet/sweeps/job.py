@@ -20,7 +20,7 @@ from flownet.models.registry import register
 from flownet.network import Network
 from flownet.scenario import Scenario
 from flownet.scenario.library import find_scenario
-from flownet.scenario.loading import Recipe, load_scenario
+from flownet.scenario.loading import Recipe, read_recipe
 from flownet.sweeps.grid import Grid
 from flownet.sweeps.measures import Measures
 from flownet.sweeps.shipping import can_be_packed
@@ -46,13 +46,15 @@ class Written:
         """From a scenario or its path. It is built, untrained, to find its faults and files."""
         is_trained = not (isinstance(source, Scenario) and source.lesson)
         if isinstance(source, str | os.PathLike):
-            source = load_scenario(find_scenario(source), None, params, clamp)
-        if not isinstance(source, Scenario):
+            recipe, seed = read_recipe(find_scenario(source), {}, {}), None
+        elif isinstance(source, Scenario):
+            recipe, seed = source.recipe, source.seed
+        else:
             raise InputError(
                 f"cannot sweep {quoted(source)}",
                 remedy="Give a scenario, or a function from params and a seed to a network.",
             )
-        recipe, paths = source.recipe, dict[str, Path]()
+        paths: dict[str, Path] = {}
         recipe = replace(
             recipe, params={**recipe.params, **params}, clamp={**recipe.clamp, **clamp}
         )
@@ -60,7 +62,7 @@ class Written:
         def noting(name: str) -> Path:
             return paths.setdefault(name, recipe.path.parent / name)
 
-        scenario = replace(recipe, locate=noting).build(source.seed)
+        scenario = replace(recipe, locate=noting).build(seed)
         files = {
             name: read_bytes(file_and_sheet(path)[0], memory_per_byte=3)
             for name, path in paths.items()
