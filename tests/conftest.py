@@ -78,4 +78,5 @@ def eager_threads(monkeypatch):
     monkeypatch.setattr(numba.config, "NUMBA_NUM_THREADS", 3)
     monkeypatch.setattr(planner, "SHARED_WORK", 1)
     monkeypatch.setattr(planner, "FEWEST_BAND_EDGES", 1)
+    monkeypatch.setattr(planner, "TICKS_FOR_A_COPY", 0)
     monkeypatch.setattr(governor.Governor, "next_slice", lambda self, *most: most)

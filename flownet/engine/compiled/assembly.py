@@ -2,6 +2,9 @@
 
 A *routine* is a list of kernel calls. A *segment* is a routine with the elements that it is to work
 on, and a thread's *schedule* is its segments of one tick: draws, sums and models, then recording.
+
+Between arriving at the end of a tick and waiting there, a thread does what needs no other thread:
+it records, and draws for the next tick. So it seldom stands idle.
 """
 
 from __future__ import annotations
@@ -21,12 +24,15 @@ from flownet.engine.compiled.layouts import Band
 from flownet.engine.compiled.layouts.rows import sum_rows
 from flownet.engine.compiled.memory import Memory
 from flownet.engine.compiled.placement import Group
-from flownet.engine.compiled.planner import Plan, Round, Task
+from flownet.engine.compiled.planner import Plan, Task
 from flownet.engine.compiled.probes import ProbeCalls
 from flownet.engine.compiled.program import (
     COUNT,
+    FIRST_TICK,
     REGISTERS,
     SCHEDULE,
+    STOP_TICK,
+    TICK,
     TILE,
     Operand,
     Program,
@@ -59,7 +65,7 @@ class Assembly:
     code
         The routines.
     arrivals
-        What the barriers count in.
+        What the threads count their arrivals in.
     """
 
     def __init__(
@@ -78,17 +84,19 @@ class Assembly:
         self._models, self._single_turns = routines.build(), single_turns
         self.arrivals = aligned(1, np.int64)
         self._steps: list[tuple[int, ...]] = []
-        self._barrier = [driver.barrier(Operand(REGISTERS), self.arrivals, driver.YIELD_ADDRESS)]
-        if plan.rounds:
-            self._add_rounds(plan)
-        else:
-            self._add_own_draws(plan)
-            self._add_stages(plan, plan.stages)
+        self._arriving = [driver.arrive(Operand(REGISTERS), self.arrivals)]
+        self._waiting = [driver.wait(Operand(REGISTERS), self.arrivals, driver.YIELD_ADDRESS)]
+        self._add_draws(plan)
+        self._add_stages(plan)
+        if plan.has_helpers:
+            self._add_helpers_draws(plan)
+        self._add_for_everyone(self._arriving)
         for part, routine in enumerate(probes.routines if probes else ()):
             if routine:
                 self._add(part, [(program.add(routine), 0, 0)])
-        if plan.parts > 1:
-            self._add_for_threads(_EVERYONE, self._barrier)
+        if routines.drawing.is_ahead and not plan.has_helpers:
+            self._add_draws(plan, later=1)
+        self._add_for_everyone(self._waiting)
         self.code = program.link()
         self._table = np.array(self._steps, np.int64)
         del self._steps
@@ -99,7 +107,7 @@ class Assembly:
         is_own = (part % threads == thread) | (part == _EVERYONE)
         return aligned_copy(self._table[is_own & (needs_company < threads), :3])
 
-    def _add_own_draws(self, plan: Plan) -> None:
+    def _add_draws(self, plan: Plan, later: int = 0) -> None:
         """Each part draws for its own neurons."""
         drawn_by: list[list[Group]] = [[] for _ in range(plan.parts)]
         for stage in plan.stages:
@@ -108,38 +116,33 @@ class Assembly:
             for task in stage:
                 drawn_by[task.part] += task.groups
         for part, groups in enumerate(drawn_by):
-            self._add(part, self._draws(groups, TILE))
+            self._add(part, self._draws(groups, later))
 
-    def _add_rounds(self, plan: Plan) -> None:
-        """While part 0 computes one round, whoever is free draws for the next."""
-        computed = Round(0, 0, 0.0)
-        for drawn in plan.rounds:
-            stages = plan.stages[drawn.first : drawn.stop]
-            groups = [group for stage in stages for task in stage for group in task.groups]
-            loads = np.zeros(plan.parts)
-            loads[0] = computed.draws * self._memory.placement.lanes
-            for routine, start, count in self._draws(groups, TILE // 2):
-                part = int(loads.argmin())
-                loads[part] += count
-                self._add(part, [(routine, start, count)])
-            self._add_stages(plan, plan.stages[computed.first : computed.stop])
-            self._add_for_threads(_EVERYONE, self._barrier)
-            computed = drawn
-        self._add_stages(plan, plan.stages[computed.first :])
+    def _add_helpers_draws(self, plan: Plan) -> None:
+        """While part 0 computes a tick, whoever is free draws for the next."""
+        loads = np.zeros(plan.parts)
+        loads[0] = plan.worth_in_draws
+        for routine, start, count in self._draws(self._memory.placement.groups, later=1):
+            part = int(loads.argmin())
+            loads[part] += count
+            self._add(part, [(routine, start, count)])
 
-    def _draws(self, groups: Sequence[Group], size: int) -> list[Segment]:
-        segments = []
-        for routine, start, stop in self._routines.drawing.ranges(groups):
-            segments += self._tiles(routine, start, stop, size)
+    def _draws(self, groups: Sequence[Group], later: int) -> list[Segment]:
+        """Drawing ahead stays within one call of the driver, so its first tick draws for itself."""
+        drawing, segments = self._routines.drawing, []
+        stop = Operand(STOP_TICK, -1) if later else Operand(FIRST_TICK, 1)
+        guard = [driver.only_before(TICK, stop, 1)] if drawing.is_ahead else []
+        for call, first, last in drawing.ranges(groups, later):
+            segments += self._tiles([*guard, call], first, last)
         return segments
 
-    def _add_stages(self, plan: Plan, stages: Sequence[Sequence[Task]]) -> None:
+    def _add_stages(self, plan: Plan) -> None:
         """Threads meet before and after each stage that they share."""
-        was_split = False
-        for number, stage in enumerate(stages):
+        was_split, meeting = False, [*self._arriving, *self._waiting]
+        for number, stage in enumerate(plan.stages):
             is_split = any(task.part for task in stage)
             if number and (was_split or is_split):
-                self._add_for_threads(_EVERYONE, self._barrier)
+                self._add_for_everyone(meeting)
             was_split = is_split
             if self._single_turns and self._takes_turns(stage):
                 groups = [group for task in stage for group in task.groups]
@@ -165,6 +168,10 @@ class Assembly:
 
     def _add_for_threads(self, part: int, routine: Sequence[Call]) -> None:
         self._steps.append((self._program.add(routine), 0, 0, part, True))
+
+    def _add_for_everyone(self, routine: Sequence[Call]) -> None:
+        if self.parts > 1:
+            self._add_for_threads(_EVERYONE, routine)
 
     def _segments(self, task: Task) -> list[Segment]:
         lanes = self._memory.placement.lanes
@@ -244,7 +251,8 @@ def _fetching(band: Band, is_foreign: NDArray[np.bool_]) -> list[Call]:
     """
     memory, lanes = band.memory, band.lanes
     row, slot = np.divmod(band.lines * 8 // lanes, band.placement.width)
-    firsts = band.lines[(row >= band.placement.depth - 1) & is_foreign[slot]]
+    is_new = row >= band.placement.depth - band.placement.ticks_apart
+    firsts = band.lines[is_new & is_foreign[slot]]
     lines = (firsts[:, None] + np.arange(max(1, lanes // 8))).astype(np.uint32)
     window, out = memory.window(memory.outputs), memory.outputs.at(band.start * lanes)
     return [fetch(window, lines, lines.size, out, band.rows * lanes)]

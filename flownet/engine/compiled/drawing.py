@@ -32,20 +32,23 @@ def draw_kernel(law: Callable[..., float]) -> Kernel:
 
 
 class Drawing:
-    """Keeps a row of draws for each purpose, and makes the calls that fill them."""
+    """Keeps a row of draws for each purpose, and makes the calls that fill them.
 
-    def __init__(self, setup: Setup, memory: Memory) -> None:
-        self._setup, self._memory = setup, memory
+    With ``is_ahead`` there is a second row, in which threads draw for the next tick.
+    """
+
+    def __init__(self, setup: Setup, memory: Memory, is_ahead: bool = False) -> None:
+        self._setup, self._memory, self.is_ahead = setup, memory, is_ahead
         self._rings: dict[str, Ring] = {}
 
     def drawn(self, purpose: str) -> Ring:
         """This tick's draws, by element."""
         if purpose not in self._rings:
-            self._rings[purpose] = self._memory.ring(1, self._memory.elements)
+            self._rings[purpose] = self._memory.ring(1 + self.is_ahead, self._memory.elements)
         return self._rings[purpose]
 
-    def ranges(self, groups: Sequence[Group]) -> Iterator[tuple[list[Call], int, int]]:
-        """Routines with the ranges of elements to run them on, so that these groups have draws."""
+    def ranges(self, groups: Sequence[Group], later: int = 0) -> Iterator[tuple[Call, int, int]]:
+        """Calls and their ranges of elements, which draw for these groups so many ticks later."""
         needs = [self._needs(population) for population in self._setup.network.populations]
         lanes = self._memory.placement.lanes
         for purpose in dict.fromkeys(purpose for need in needs for purpose in need):
@@ -55,10 +58,12 @@ class Drawing:
                     runs[-1][1] = group.stop
                 else:
                     runs.append([group.start, group.stop])
-            out, key = self.drawn(purpose).tile(), stream_key(self._setup.seed, purpose)
-            counter = (per_element(self._names), self._memory.trials.at(), TICK)
-            routine = [draw_kernel(law_of(purpose))(COUNT, out, key, *counter)]
-            yield from ((routine, start * lanes, stop * lanes) for start, stop in runs)
+            out, key = self.drawn(purpose).tile(age=-later), stream_key(self._setup.seed, purpose)
+            tick = TICK._replace(offset=later)
+            counter = (per_element(self._names), self._memory.trials.at(), tick)
+            call = draw_kernel(law_of(purpose))(COUNT, out, key, *counter)
+            for start, stop in runs:
+                yield call, start * lanes, stop * lanes
 
     def _needs(self, population: Population) -> list[str]:
         purposes = list(population.model.draws)

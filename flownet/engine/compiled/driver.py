@@ -1,6 +1,9 @@
 """The loop over blocks of trials, ticks, segments and calls.
 
 A segment is a routine with the START and COUNT of the elements that it is to work on.
+
+Threads that share a block *meet*: each says that it has arrived, and later waits for all others.
+They do so every TICKS_APART ticks, which is a power of two.
 """
 
 import ctypes
@@ -23,6 +26,7 @@ from flownet.engine.compiled.program import (
     STOP_BLOCK,
     STOP_TICK,
     THREADS,
+    TICKS_APART,
 )
 
 if sys.platform == "win32":
@@ -32,6 +36,10 @@ else:
 YIELD_ADDRESS = ctypes.cast(_YIELD, ctypes.c_void_p).value
 
 _SPINS_BEFORE_YIELDING = 2000
+
+
+def _is_meeting(registers: Int64Ptr) -> bool:
+    return bool((registers[TICK] + 1) & (registers[TICKS_APART] - 1) == 0)
 
 
 @Kernel
@@ -47,7 +55,8 @@ def drive(
 ) -> int:
     """Run ticks on each block that this thread can claim. Gives 1 if a kernel has paused it.
 
-    Each block stops after the tick in ``fault``, which is the first that any has failed in.
+    ``fault`` has the first tick that any block has failed in. Each stops at its next meeting from
+    then on, where all its threads are sure to know.
     """
     while True:
         block = atomic("add", next_block, 1)
@@ -75,7 +84,7 @@ def drive(
                         return 1
                     at += 2 + 2 * skip
             registers[SEGMENT] = 0
-            if acquire(fault) <= tick:
+            if acquire(fault) <= tick and _is_meeting(registers):
                 break
             k = 0
             while cursors[k + 3] > 1:  # rings of one row come last
@@ -85,16 +94,28 @@ def drive(
 
 
 @Kernel
-def barrier(registers: Int64Ptr, arrivals: Int64Ptr, yield_address: int) -> None:
-    """Wait until every thread has come this far."""
-    registers[ARRIVALS] += registers[THREADS]
-    atomic("add", arrivals, 1)
+def arrive(registers: Int64Ptr, arrivals: Int64Ptr) -> None:
+    """If a meeting is due, tell the other threads that this one has done all that they need."""
+    if _is_meeting(registers):
+        registers[ARRIVALS] += registers[THREADS]
+        atomic("add", arrivals, 1)
+
+
+@Kernel
+def wait(registers: Int64Ptr, arrivals: Int64Ptr, yield_address: int) -> None:
+    """Wait until every thread has arrived as often as this one."""
     spins = 0
     while acquire(arrivals) < registers[ARRIVALS]:
         relax()
         spins += 1
         if spins > _SPINS_BEFORE_YIELDING:  # the other thread may be waiting for this core
             call_without_arguments(yield_address)
+
+
+@Kernel
+def only_before(tick: int, stop: int, calls: int) -> int:
+    """Skip the next calls from the tick ``stop`` on."""
+    return 0 if tick < stop else calls
 
 
 @Kernel

@@ -24,7 +24,7 @@ from flownet.engine.compiled import (
 from flownet.engine.compiled.governor import Governor
 from flownet.engine.compiled.memory import NO_FAULT, Memory
 from flownet.engine.compiled.placement import Placement
-from flownet.engine.compiled.planner import Plan, choose_lanes
+from flownet.engine.compiled.planner import Plan, choose_lanes, choose_ticks_apart
 from flownet.engine.compiled.probes import ProbeCalls
 from flownet.engine.compiled.routines import Routines
 from flownet.engine.compiled.single_turns import SingleTurns, fewest_ticks
@@ -62,10 +62,12 @@ class CompiledEngine(Engine):
         """Make all that depends on the network's edges."""
         setup, network = self.setup, self.setup.network
         kinds = setup.output_kinds(state.history)
-        self._placement = Placement(network, choose_lanes(network, setup.trials, kinds))
+        lanes = choose_lanes(network, setup.trials, kinds)
+        apart = choose_ticks_apart(network, setup.trials) if self._threads > 1 else 1
+        self._placement = Placement(network, lanes, apart)
         self._memory = Memory(self._placement, setup.trials)
-        self._routines = Routines(setup, self._memory)
         self._plan = Plan(self._memory, self._threads, kinds)
+        self._routines = Routines(setup, self._memory, draws_ahead=self._plan.parts > 1)
         groups = [group for task in self._plan.tasks for group in task.groups]
         self._synapses = Synapses(self._memory, groups, setup.seed)
         self._probes = self._probe_calls_for(buffer)
@@ -186,13 +188,17 @@ class CompiledEngine(Engine):
 
     def _run(self, team: Team, ticks: int, threads: int) -> None:
         first, fault = self.tick, self._fault
-        # One block can be past the tick at which another fails, so keep a way back.
-        is_saved = not self._synapses.is_journalled or (ticks > 1 and self._memory.blocks > 1)
+        # An input that is fed by a node reads it a tick later, whatever the edges' delays are.
+        may_part = threads > 1 and (self.setup.controls.fed < 0).all()
+        apart = self._plan.ticks_apart(ticks) if may_part else 1
+        # One block or thread can be past the tick at which another fails, so keep a way back.
+        may_overrun = ticks > 1 and (self._memory.blocks > 1 or apart > 1)
+        is_saved = may_overrun or not self._synapses.is_journalled
         if is_saved:
             self._save()
         fault[0] = NO_FAULT
         try:
-            team.run(first, first + ticks, threads)
+            team.run(first, first + ticks, threads, apart)
         finally:  # Ctrl-C is noticed just as the kernels return
             self.tick = min(first + ticks, fault[0])
         if fault[0] == NO_FAULT:
@@ -218,7 +224,7 @@ class CompiledEngine(Engine):
     def _return_to_saved(self) -> None:
         for saved, array in zip(self._saved, self._state_arrays(), strict=True):
             array[:] = saved
-        self._memory.refresh_planes()
+        self._memory.refresh()
 
     def _take_back(self) -> None:
         """Undo a tick that is not committed. Only the edges' state is changed in place."""

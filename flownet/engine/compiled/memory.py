@@ -50,10 +50,10 @@ class Memory:
         self.trial_count, self.blocks = trials, math.ceil(trials / lanes)
         self.elements = placement.width * lanes
         self.cursors: dict[tuple[int, ...], int] = {}  # the register of each
-        self.copies = [0] if placement.reads_one_row else [0, placement.depth + 1]
+        self.copies = [0] if placement.reads_one_row else [0, placement.period]
         self.carried = placement.network.edges.carried
         rings = len(self.copies) * len(self.carried)
-        self.outputs = self.ring(placement.depth + 1, self.elements, copies=rings)
+        self.outputs = self.ring(placement.period, self.elements, copies=rings)
         self.sums = self.ring(1, len(placement.wirings) * self.elements)
         variables = max(len(p.model.state) for p in placement.network.populations)
         self.hidden = self.ring(2, variables * self.elements)
@@ -99,8 +99,14 @@ class Memory:
             bits = np.concatenate([outputs > 0, outputs < 0], axis=2)
             self.planes.values[:] = np.packbits(bits, axis=2, bitorder="little")
 
+    def refresh(self) -> None:
+        """Bring up to date what is worked out from the outputs, after these were replaced."""
+        self.refresh_planes()
+        for memo in self.memos:
+            memo.values[:] = 0
+
     def memo(self) -> Ring:
-        """A word for each block that is set to 0 whenever a state is loaded."""
+        """A word for each block that is set to 0 whenever the outputs are replaced."""
         self.memos.append(self.ring(1, LINE // 8, np.int64))
         return self.memos[-1]
 
@@ -114,9 +120,7 @@ class Memory:
             for first in self.rows_of(carried):
                 ring.values[:, first + state.tick % ring.period] = 0.0
                 ring.values[:, first + rows] = elements
-        self.refresh_planes()
-        for memo in self.memos:
-            memo.values[:] = 0
+        self.refresh()
         hidden = self._by_slot(self.hidden.values[:, (state.tick - 1) % 2])
         for population, values in zip(
             self.placement.network.populations, state.hidden, strict=True

@@ -34,14 +34,19 @@ class Placement:
 
     Attributes
     ----------
+    ticks_apart
+        How many ticks threads may compute without meeting.
+    period
+        The rows in a ring of outputs: the window, and one for each tick that a thread may be ahead.
     node_at
         Each slot's node, or −1 in the gaps that align a group.
     slot_of
         Each node's slot.
     """
 
-    def __init__(self, network: Network, lanes: int) -> None:
+    def __init__(self, network: Network, lanes: int, ticks_apart: int = 1) -> None:
         self.network, self.lanes, self.depth = network, lanes, network.edges.depth
+        self.ticks_apart, self.period = ticks_apart, self.depth + ticks_apart
         kind = np.empty(network.size, np.int64)
         for number, population in enumerate(network.populations):
             kind[population.nodes] = number
@@ -72,7 +77,7 @@ class Placement:
             if group.start + size < group.stop:
                 self.node_at[group.start + size : group.stop] = self.node_at[group.start + size - 1]
         rings = 2 * len(network.edges.carried) - 1  # that an offset may have to reach across
-        if rings * (self.depth + 1) * self.width >= 2**32:
+        if rings * self.period * self.width >= 2**32:
             raise InputError(
                 f"{network.size:,} nodes with delays up to {self.depth:,} are too many to index",
                 remedy="Keep nodes × longest delay under 4 billion.",
@@ -125,7 +130,7 @@ class Placement:
         rows = self.depth - lags.astype(np.int64)
         if len(network.edges.carried) > 1:
             rings = [network.edges.carried.index(route.carries) for route in edges.routes.kinds]
-            rows += np.array(rings)[edges.routes.numbers[chosen]] * 2 * (self.depth + 1)
+            rows += np.array(rings)[edges.routes.numbers[chosen]] * 2 * self.period
         offsets: Ints = (rows * self.width + self.slot_of[source]).astype(np.uint32)
         return offsets
 

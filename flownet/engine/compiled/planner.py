@@ -11,7 +11,6 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import groupby, pairwise
-from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -23,11 +22,13 @@ from flownet.engine.compiled.memory import Memory
 from flownet.engine.compiled.placement import Group, Placement, Wiring
 from flownet.engine.state import REAL, Kinds
 from flownet.models.model import INPUT_PORT, Model
+from flownet.models.parameters import compact
 from flownet.network import Network
 from flownet.network.schedule import DRAWN_UPDATES
 
-SHARED_WORK = 40_000  # edges, or their worth in nodes, that pay for a thread and its barriers
+SHARED_WORK = 40_000  # edges, or their worth in nodes, that pay for a thread and its meetings
 FEWEST_BAND_EDGES = 64
+TICKS_FOR_A_COPY = 32  # ticks apart that pay for copying one row of the window
 
 _FEWEST_TRIALS = {64: 384, 32: 48, 16: 12, 8: 5, 4: 3, 1: 1}  # for each number of lanes
 _FEWEST_NODES_ALONE = 1000
@@ -38,7 +39,8 @@ _MOST_BAND_ROWS = 2**16
 _MOST_BANDS = 4096
 _BAND_ALIGNMENT = 64
 _EDGES_PER_DRAW = 16
-_ROUNDS = 6
+_MOST_APART = 8  # ticks; `Ahead` sums as many at once, and needs a meeting just before
+_MOST_SAVED = 2**18  # outputs of a window, which are copied for each slice of ticks apart
 _WORTH_A_CHANGE = 0.8
 
 
@@ -53,6 +55,20 @@ def choose_lanes(network: Network, trials: int, kinds: Kinds) -> int:
         if spiking > network.size / 2 or (weights == np.floor(weights)).all():
             return 1
     return lanes_for(trials)
+
+
+def choose_ticks_apart(network: Network, trials: int) -> int:
+    """How many ticks threads may compute without meeting: no more than the shortest delay."""
+    edges = network.edges
+    is_shared = trials * (len(edges) + _EDGES_PER_NODE * network.size) >= SHARED_WORK
+    # Threads run on past a failed tick, so they need a copy to go back to. Plastic edges make that
+    # costly, as does a large window, and their ticks are too long for a meeting to matter.
+    is_plastic = any(each.model.state for each in edges.sets)
+    is_large = trials * network.size * edges.depth > _MOST_SAVED
+    if is_plastic or is_large or not is_shared or network.update != "synchronous":
+        return 1
+    shortest = int(compact(edges.delay).min(initial=_MOST_APART))
+    return 1 << (max(shortest, 1).bit_length() - 1)
 
 
 def lanes_for(trials: int) -> int:
@@ -99,20 +115,19 @@ class Task:
     summations: Sequence[Summation] = ()
 
 
-class Round(NamedTuple):
-    """The stages from ``first`` to ``stop``, which take as long as so many ``draws``."""
-
-    first: int
-    stop: int
-    draws: float
-
-
 class Plan:
     """A tick as stages of tasks. The tasks of one stage are independent of each other.
 
     With many blocks, threads take whole blocks and there is one part. Otherwise each large level
     is split among ``parts`` threads. If none is large enough, other parts may still draw the random
-    numbers. The stages then come in ``rounds``, and in each they draw for the next.
+    numbers of the next tick.
+
+    Attributes
+    ----------
+    has_helpers
+        Whether all parts but the first only draw.
+    worth_in_draws
+        How many draws take as long as the rest of a tick.
     """
 
     def __init__(self, memory: Memory, threads: int, kinds: Kinds) -> None:
@@ -127,7 +142,9 @@ class Plan:
         self.stages = [list(self._split(list(groups))) for _, groups in levels]
         self.tasks = [task for stage in self.stages for task in stage]
         self.parts = 1 + max(task.part for task in self.tasks)
-        self.rounds = self._hand_over_draws()
+        helpers = self._helpers() if self.parts == 1 and memory.blocks == 1 else 0
+        self.parts, self.has_helpers = self.parts + helpers, helpers > 0
+        self.worth_in_draws = placement.lanes * int(self._work[-1]) // _EDGES_PER_DRAW
         self._sum_rows = [[sum_rows(memory, wiring)] for wiring in placement.wirings]
         ports = [_ports_read(population.model) for population in placement.network.populations]
         for task in self.tasks:
@@ -151,6 +168,13 @@ class Plan:
             if task.part:
                 owners[task.start : task.stop] = task.part
         return owners
+
+    def ticks_apart(self, ticks: int) -> int:
+        """How many ticks there are from one meeting of the parts to the next, in so long a run."""
+        placement = self._memory.placement
+        if self.parts == 1 or self.has_helpers or ticks < TICKS_FOR_A_COPY * placement.depth:
+            return 1
+        return placement.ticks_apart
 
     def offer_layouts(self, kinds: Kinds) -> None:
         """Find the layouts that suit each task. Small tasks share the one that needs no plan."""
@@ -186,19 +210,11 @@ class Plan:
                 calls += summation.calls_of(layout)
         return calls
 
-    def _hand_over_draws(self) -> list[Round]:
-        """If no level is large enough to split, add parts that only draw, and give the rounds."""
-        network, width = self._memory.placement.network, self._memory.placement.width
-        draws = sum(len(p.nodes) * p.draw_count for p in network.populations)
-        helpers = min(self._most_parts - 1, draws * _EDGES_PER_NODE // SHARED_WORK)
-        if self.parts > 1 or not helpers or self._memory.blocks > 1:
-            return []
-        self.parts += helpers
-        starts = np.array([stage[0].start for stage in self.stages])
-        firsts = np.unique(np.r_[0, starts.searchsorted(np.arange(_ROUNDS) * width // _ROUNDS)])
-        cuts = [*firsts[firsts < len(starts)].tolist(), len(starts)]
-        work = np.diff(self._work[np.r_[starts, width][cuts]]) / _EDGES_PER_DRAW
-        return list(map(Round, cuts, cuts[1:], work.tolist()))
+    def _helpers(self) -> int:
+        """How many threads the random numbers alone would keep busy."""
+        populations = self._memory.placement.network.populations
+        draws = sum(len(population.nodes) * population.draw_count for population in populations)
+        return min(self._most_parts - 1, draws * _EDGES_PER_NODE // SHARED_WORK)
 
     def _split(self, groups: list[Group]) -> Iterator[Task]:
         start, stop = groups[0].start, groups[-1].stop

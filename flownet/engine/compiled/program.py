@@ -15,7 +15,7 @@ from flownet.engine.compiled.kernel import Call
 
 # The registers after those of `kernel`: each thread's own, then the rings' cursors.
 FIRST_TICK, STOP_TICK, BLOCK, STOP_BLOCK, SEGMENT, RESUME = range(4, 10)
-REGISTERS, SCRATCH, SCHEDULE, THREADS, ARRIVALS, CURSORS = range(10, 16)
+REGISTERS, SCRATCH, SCHEDULE, THREADS, ARRIVALS, TICKS_APART, CURSORS = range(10, 17)
 
 ENTRY = ctypes.CFUNCTYPE(ctypes.c_int64, ctypes.c_void_p, ctypes.c_void_p)
 

@@ -50,9 +50,9 @@ class Routines:
         Whether to use only kernels that still fit after any change of parameters.
     """
 
-    def __init__(self, setup: Setup, memory: Memory) -> None:
+    def __init__(self, setup: Setup, memory: Memory, draws_ahead: bool = False) -> None:
         self._setup, self._memory, self._placement = setup, memory, memory.placement
-        self.drawing = Drawing(setup, memory)
+        self.drawing = Drawing(setup, memory, draws_ahead)
         self._zeros = for_all(0.0)
         self._columns: dict[tuple[str, bool], NDArray[Any]] = {}
         self._reach = np.zeros(2)

@@ -7,7 +7,6 @@ Clamps and the state can change between two calls of the driver, so its first ti
 
 from __future__ import annotations
 
-import itertools
 import math
 from collections.abc import Iterator, Sequence
 
@@ -15,6 +14,7 @@ import numpy as np
 
 from flownet.engine import tick as tick_rule
 from flownet.engine.compiled import work_of
+from flownet.engine.compiled.driver import only_before
 from flownet.engine.compiled.kernel import Call, FloatPtr, Int32Ptr, Int64Ptr, Kernel
 from flownet.engine.compiled.layouts.rows import sum_rows
 from flownet.engine.compiled.memory import Memory
@@ -40,12 +40,6 @@ def fewest_ticks(setup: Setup, summed: Indices) -> int:
     sums = np.diff(network.edges.starts)[summed].sum() + 10 * len(summed)
     beginning = _WORK_TO_BEGIN + _WORK_TO_COPY * network.size
     return 1 + beginning // (work_of(setup) // setup.trials + int(sums))
-
-
-@Kernel
-def skip_from(tick: int, first_tick: int, ticks: int, calls: int) -> int:
-    """Skip the next calls, but not in the first ticks."""
-    return 0 if tick - first_tick < ticks else calls
 
 
 @Kernel
@@ -112,10 +106,8 @@ class SingleTurns:
             turn_at[group.start : group.stop] = program.add(turn)
             waiting_at[group.start : group.stop] = program.add(waiting)
             if catches_up:
-                waiting = [
-                    skip_from(TICK, _FIRST_TICK, memory.outputs.period, len(waiting)),
-                    *waiting,
-                ]
+                caught_up = Operand(FIRST_TICK, memory.outputs.period)
+                waiting = [only_before(TICK, caught_up, len(waiting)), *waiting]
             segments.append((program.add(waiting), group.start, group.stop - group.start))
             segments += self._net_inputs(program, group)
 
@@ -139,8 +131,7 @@ class SingleTurns:
         return segments + [(0, groups[0].start, 1)] * (recalled + 1)
 
     def _drawing(self, group: Group) -> list[Call]:
-        routines = (routine for routine, _, _ in self._routines.drawing.ranges([group]))
-        return list(itertools.chain(*routines))
+        return [call for call, _, _ in self._routines.drawing.ranges([group])]
 
     def _net_inputs(self, program: Program, group: Group) -> Iterator[tuple[int, int, int]]:
         slots = self._summed_slots

@@ -54,7 +54,7 @@ class Worker:
         registers, scratch = aligned(program.CURSORS + rings, np.int64), aligned(program.TILE)
         addresses = [array.ctypes.data for array in (registers, scratch, schedule)]
         registers[[program.REGISTERS, program.SCRATCH, program.SCHEDULE]] = addresses
-        registers[program.STOP_BLOCK] = memory.blocks
+        registers[program.STOP_BLOCK], registers[program.TICKS_APART] = memory.blocks, 1
         call = drive(
             registers, code, schedule, len(schedule), cursors, rings, counter, memory.fault
         )
@@ -87,9 +87,9 @@ class Team:
         self._workers: dict[int, list[Worker]] = {}
         self.alone = self._workers_for(1)[0]
 
-    def run(self, first: int, stop: int, threads: int) -> None:
-        """Compute these ticks, or up to a fault."""
-        if threads == 1 or not self._run_together(self._workers_for(threads), first, stop):
+    def run(self, first: int, stop: int, threads: int, apart: int = 1) -> None:
+        """Compute these ticks, or up to a fault. The threads meet every ``apart`` ticks."""
+        if threads == 1 or not self._run_together(self._workers_for(threads), first, stop, apart):
             self.alone.aim(first, stop)
             self.alone.drive()
 
@@ -106,11 +106,12 @@ class Team:
             self._workers[threads] = workers
         return self._workers[threads]
 
-    def _run_together(self, workers: Sequence[Worker], first: int, stop: int) -> bool:
+    def _run_together(self, workers: Sequence[Worker], first: int, stop: int, apart: int) -> bool:
         self._assembly.arrivals[0] = 0
         for worker in workers:
             worker.aim(first, stop)
             worker.registers[program.THREADS], worker.registers[program.ARRIVALS] = len(workers), 0
+            worker.registers[program.TICKS_APART] = apart
         # None may start unless all can, or it would wait for ever.
         may_start: SimpleQueue[bool] = SimpleQueue()
 

@@ -36,8 +36,9 @@ def _sum_ahead(
 ) -> None:
     """``by_time`` becomes the window by slot and tick, and ``ahead`` the sums by tick and row."""
     no_aliases()
-    if tick >= known_until[0] or tick < known_until[0] - _TICKS:
-        known_until[0] = tick + _TICKS
+    now = tick % _TICKS
+    if tick >= known_until[0]:
+        known_until[0] = tick - now + _TICKS  # where threads have just met
         for first in range(0, width, 8):
             for age in range(depth):
                 for slot in range(first, first + 8):
@@ -49,10 +50,9 @@ def _sum_ahead(
                 prefetch(by_time, places[edge + _FETCHED_EDGES] + _TICKS - 1, 0)
                 total += splat(weights[edge], _TICKS) * load(by_time, places[edge], _TICKS)
             for later in range(_TICKS):
-                ahead[later * rows + row] = lane(total, later)
-    now = (tick + _TICKS - known_until[0]) * rows
+                ahead[(now + later) % _TICKS * rows + row] = lane(total, later)
     for row in range(rows):
-        sums[row] = ahead[now + row]
+        sums[row] = ahead[now * rows + row]
 
 
 class Ahead(Layout):
