@@ -13,6 +13,7 @@ import numpy as np
 Real = Any  # a float, or an array of floats where a function says that it takes one
 
 ROUNDER = 1.5 * 2.0**52  # (x + ROUNDER) - ROUNDER is the whole number nearest to x
+ROOT_OF_HALF = 0.7071067811865476
 _LN2 = 0.6931471805599453
 _LN2_HEAD = 0.6931471803691238  # 32 bits, so that its multiples are exact
 _LN2_TAIL = 1.9082149292705877e-10
@@ -36,18 +37,15 @@ _SINE = (
     0.5707963267948967,
 )
 
-# Four exact operations, which the compiled engine does with single instructions.
+# Three exact operations, which the compiled engine does with a few instructions.
 power_of_two: Callable[[float], float] = (2.0).__pow__
 
 
 def split(x: Real) -> tuple[Real, Real]:
-    """The fraction in [½, 1) and the exponent of a positive normal number, or of an array."""
-    return math.frexp(x) if isinstance(x, float) else np.frexp(x)
-
-
-def one_if(condition: Any) -> Real:
-    """1 where a condition holds and otherwise 0, for a number or an array."""
-    return 1.0 * condition
+    """The fraction in [√½, √2) and the exponent of a positive normal number, or of an array."""
+    fraction, exponent = math.frexp(x) if isinstance(x, float) else np.frexp(x)
+    is_small = fraction < ROOT_OF_HALF
+    return fraction + fraction * is_small, exponent - is_small
 
 
 def square_root(x: Real) -> Real:
@@ -118,9 +116,7 @@ def exp_of_array(x: Real) -> Real:
 def log_of_normal(x: Real, shift: float) -> Real:
     """ln(x · 2^shift) for a positive normal number, or an array of them."""
     fraction, exponent = split(x)
-    small = one_if(fraction < 0.7071067811865476)
-    k = exponent - small + shift
-    f = (fraction + fraction * small) - 1.0
+    k, f = exponent + shift, fraction - 1.0
     s = f / (2.0 + f)
     z = s * s
     return k * _LN2_HEAD + (f - (s * (f - z * polynomial(z, _ATANH)) - k * _LN2_TAIL))

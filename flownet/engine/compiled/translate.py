@@ -34,17 +34,15 @@ def _power_of_two(k: float) -> float:
 
 
 def _split(x: float) -> tuple[float, float]:
-    exponent = float_of((bits_of(x) >> 52 & 0xFFF) | bits_of(2.0**52)) - (2.0**52 + 1022.0)
-    return float_of((bits_of(x) & _FRACTION) | bits_of(0.5)), exponent
+    lowest = bits_of(elementary.ROOT_OF_HALF)
+    above = bits_of(x) - lowest  # its top 12 bits are the exponent, with a sign
+    exponent = float_of((above >> 52 & 0xFFF) ^ bits_of(2.0**52 + 2048.0)) - (2.0**52 + 2048.0)
+    return float_of(lowest + (above & _FRACTION)), exponent
 
 
 def _fraction(high: int, low: int) -> float:
     # AVX2 cannot convert words to floats. These bits are a number from 1 to 2.
     return float_of(high << 20 | low >> 12 | bits_of(1.0)) - (1.0 - 2.0**-53)
-
-
-def _one_if(condition: bool) -> float:
-    return 1.0 if condition else 0.0
 
 
 def _divide(a: float, b: float) -> float:
@@ -71,7 +69,6 @@ def _for_numbers(library: Callable[..., Any], ours: FunctionType) -> Callable[..
 _REPLACED: dict[int, Any] = {
     id(elementary.power_of_two): _power_of_two,
     id(elementary.split): _split,
-    id(elementary.one_if): _one_if,
     id(elementary.square_root): math.sqrt,
     id(functions.divide): _divide,
     id(random.fraction): _fraction,
