@@ -46,6 +46,9 @@ def _kernel(height: int, lanes: int, together: int) -> Kernel:
                 for column in range(starts[panel], starts[panel + 1]):
                     outputs = load(window, offsets[column] * lanes + lane, together)
                     total += outer(load(weights, column * height, height), outputs)
+                if stretch == size:
+                    store_first(sums, panel * size, total, elements - panel * size)
+                    continue
                 store(scratch, 0, total)
                 for k in range(size // stretch):
                     at = (panel * height + k) * lanes + lane
