@@ -123,3 +123,14 @@ def test_a_forked_child_has_helpers_of_its_own():
     child.start()
     child.join(60)
     assert child.exitcode == 0
+
+
+def test_costly_neurons_are_shared_among_threads_even_without_edges(monkeypatch):
+    monkeypatch.setattr(planner, "SHARED_WORK", 10_000)
+    parts = []
+    for model in ("tanh", "hodgkin_huxley"):
+        network = Network.from_arrays(300, [0], [1], model=model, dt=0.01)
+        simulation = Simulation(network, engine="compiled", threads=3)
+        simulation.run(1)
+        parts.append(simulation._stepper.engine._plan.parts)
+    assert parts == [1, 3]

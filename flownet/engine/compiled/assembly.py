@@ -121,7 +121,7 @@ class Assembly:
     def _add_helpers_draws(self, plan: Plan) -> None:
         """While part 0 computes a tick, whoever is free draws for the next."""
         loads = np.zeros(plan.parts)
-        loads[0] = plan.worth_in_draws
+        loads[0] = plan.worth_in_draws * self._memory.placement.lanes
         for routine, start, count in self._draws(self._memory.placement.groups, later=1):
             part = int(loads.argmin())
             loads[part] += count

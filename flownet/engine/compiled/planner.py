@@ -15,11 +15,12 @@ from itertools import groupby, pairwise
 import numpy as np
 from numpy.typing import NDArray
 
+from flownet.engine.compiled import work
 from flownet.engine.compiled.kernel import Call
 from flownet.engine.compiled.layouts import LAYOUTS, Band, Layout
 from flownet.engine.compiled.layouts.rows import sum_rows
 from flownet.engine.compiled.memory import Memory
-from flownet.engine.compiled.placement import Group, Placement, Wiring
+from flownet.engine.compiled.placement import Group, Wiring
 from flownet.engine.state import REAL, Kinds
 from flownet.models.model import INPUT_PORT, Model
 from flownet.models.parameters import compact
@@ -32,13 +33,11 @@ TICKS_FOR_A_COPY = 32  # ticks apart that pay for copying one row of the window
 
 _FEWEST_TRIALS = {64: 384, 32: 48, 16: 12, 8: 5, 4: 3, 1: 1}  # for each number of lanes
 _FEWEST_NODES_ALONE = 1000
-_EDGES_PER_NODE = 8
-_EDGES_PER_MODELLED_EDGE = 8
 _MOST_BAND_EDGES = 2**22
 _MOST_BAND_ROWS = 2**16
 _MOST_BANDS = 4096
 _BAND_ALIGNMENT = 64
-_EDGES_PER_DRAW = 16
+_MOST_HELPERS = 3  # that only draw; more would wait for the one that computes
 _MOST_APART = 8  # ticks; `Ahead` sums as many at once, and needs a meeting just before
 _MOST_SAVED = 2**18  # outputs of a window, which are copied for each slice of ticks apart
 _WORTH_A_CHANGE = 0.8
@@ -60,7 +59,7 @@ def choose_lanes(network: Network, trials: int, kinds: Kinds) -> int:
 def choose_ticks_apart(network: Network, trials: int) -> int:
     """How many ticks threads may compute without meeting: no more than the shortest delay."""
     edges = network.edges
-    is_shared = trials * (len(edges) + _EDGES_PER_NODE * network.size) >= SHARED_WORK
+    is_shared = trials * (len(edges) + work.OF_A_NODE * network.size) >= SHARED_WORK
     # Threads run on past a failed tick, so they need a copy to go back to. Plastic edges make that
     # costly, as does a large window, and their ticks are too long for a meeting to matter.
     is_plastic = any(each.model.state for each in edges.sets)
@@ -127,14 +126,14 @@ class Plan:
     has_helpers
         Whether all parts but the first only draw.
     worth_in_draws
-        How many draws take as long as the rest of a tick.
+        How many draws of a trial take as long as the rest of its tick.
     """
 
     def __init__(self, memory: Memory, threads: int, kinds: Kinds) -> None:
         self._memory, placement = memory, memory.placement
-        self._work = np.cumsum(np.r_[0, placement.degrees + _EDGES_PER_NODE])
         self._edges = np.cumsum(np.r_[0, placement.degrees])
-        self._effort = self._work + (_EDGES_PER_MODELLED_EDGE - 1) * _modelled_before(placement)
+        self._work = work.before_slots(placement, has_events=False)
+        self._effort = work.before_slots(placement, has_events=True)
         self._most_parts = threads if memory.blocks < 4 * threads else 1
         if placement.network.update in DRAWN_UPDATES:
             self._most_parts = 1
@@ -142,9 +141,12 @@ class Plan:
         self.stages = [list(self._split(list(groups))) for _, groups in levels]
         self.tasks = [task for stage in self.stages for task in stage]
         self.parts = 1 + max(task.part for task in self.tasks)
-        helpers = self._helpers() if self.parts == 1 and memory.blocks == 1 else 0
-        self.parts, self.has_helpers = self.parts + helpers, helpers > 0
-        self.worth_in_draws = placement.lanes * int(self._work[-1]) // _EDGES_PER_DRAW
+        drawing = work.of_draws(placement.network)
+        self.worth_in_draws = (int(self._work[-1]) - drawing) // work.OF_A_DRAW
+        self.has_helpers = False
+        if self.parts == 1 and memory.blocks == 1:
+            self.parts += min(self._most_parts - 1, drawing // SHARED_WORK, _MOST_HELPERS)
+            self.has_helpers = self.parts > 1
         self._sum_rows = [[sum_rows(memory, wiring)] for wiring in placement.wirings]
         ports = [_ports_read(population.model) for population in placement.network.populations]
         for task in self.tasks:
@@ -210,21 +212,15 @@ class Plan:
                 calls += summation.calls_of(layout)
         return calls
 
-    def _helpers(self) -> int:
-        """How many threads the random numbers alone would keep busy."""
-        populations = self._memory.placement.network.populations
-        draws = sum(len(population.nodes) * population.draw_count for population in populations)
-        return min(self._most_parts - 1, draws * _EDGES_PER_NODE // SHARED_WORK)
-
     def _split(self, groups: list[Group]) -> Iterator[Task]:
         start, stop = groups[0].start, groups[-1].stop
-        work = int(self._work[stop] - self._work[start])
+        load = int(self._work[stop] - self._work[start])
         lanes = self._memory.placement.lanes
-        parts = max(1, min(self._most_parts, work * max(1, lanes // 4) // SHARED_WORK))
-        if parts == 1 and work <= min(_MOST_BAND_EDGES, _EDGES_PER_NODE * _MOST_BAND_ROWS):
+        parts = max(1, min(self._most_parts, load * max(1, lanes // 4) // SHARED_WORK))
+        if parts == 1 and load <= min(_MOST_BAND_EDGES, work.OF_A_NODE * _MOST_BAND_ROWS):
             yield Task(0, start, stop, groups)
             return
-        bands = max(work / _MOST_BAND_EDGES, (stop - start) / (_MOST_BAND_ROWS - _BAND_ALIGNMENT))
+        bands = max(load / _MOST_BAND_EDGES, (stop - start) / (_MOST_BAND_ROWS - _BAND_ALIGNMENT))
         each = math.ceil(math.ceil(bands) / parts)  # for each part
         effort = self._effort[stop] - self._effort[start]
         shares = self._effort[start] + effort * np.arange(1, parts * each) / (parts * each)
@@ -235,14 +231,6 @@ class Plan:
             inside = [g._replace(start=max(g.start, first), stop=min(g.stop, last)) for g in groups]
             if first < last:
                 yield Task(number // each, first, last, [g for g in inside if g.start < g.stop])
-
-
-def _modelled_before(placement: Placement) -> NDArray[np.int64]:
-    """For each slot and the end, how many edges with a model lead into earlier slots."""
-    degrees = np.zeros(placement.network.size + 1, np.int64)
-    for edge_set in placement.network.edges.sets:
-        degrees[:-1] += np.diff(edge_set.starts)
-    return np.cumsum(np.r_[0, degrees[placement.node_at]])
 
 
 def _ports_read(model: Model) -> list[int]:
