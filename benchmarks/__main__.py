@@ -53,6 +53,7 @@ from benchmarks.suites import (
     in_simpy,
     learning,
     page,
+    parts,
     points,
     scale,
     spikes,
@@ -71,6 +72,7 @@ SUITES = {
     "simpy": in_simpy,
     "scale": scale,
     "cores": cores,
+    "parts": parts,
     "circuits": circuits,
     "startup": startup,
     "traces": traces,
@@ -133,6 +135,8 @@ def _options(arguments):
     cases = [case for name in options.suites for case in SUITES[name].CASES]
     if unknown := set(options.workloads or ()) - set(cases):
         parser.error(f"no workload is called {', '.join(unknown)}; choose from {', '.join(cases)}")
+    if options.avx2 and not {"peers", "formulas", "edges"}.issuperset(options.suites):
+        parser.error("--avx2 is only for the suites peers, formulas and edges")
     options.environment = options.environment.resolve()
     options.variation = Variation(options.seed, options.scale)
     return options

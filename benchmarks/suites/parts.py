@@ -1,0 +1,60 @@
+"""What a tick would gain from 16 cores at best, as far as a machine with fewer can tell.
+
+The engine plans for 16 threads, and each thread's part is then timed by itself. That shows serial
+and repeated work, and uneven shares. It leaves out all traffic between cores, which ``cores`` has.
+"""
+
+import importlib
+from unittest import mock
+
+import numba
+
+import flownet
+from benchmarks.report import Table, figure
+from benchmarks.simulators import timed
+from benchmarks.suites import chosen, cores
+from flownet.engine.compiled import program
+
+THREADS = 16
+SECONDS = 0.02  # for each timing
+# The trials of ensemble go to threads in whole blocks, so its threads never meet.
+CASES = {name: case for name, case in cores.CASES.items() if name not in ("ensemble", "small-long")}
+
+
+def measure(options):
+    header = ["workload", "parts", "meetings a tick", "whole tick", "slowest part", "gain at best"]
+    table = Table(f"In parts for {THREADS} threads", header, notes=["Microseconds per tick."])
+    for case, (make, module, variant) in chosen(CASES, options):
+        workload = make(options.variation)
+        simulator = importlib.import_module(f"benchmarks.simulators.{module}")
+        network = simulator.network_of(workload, variant)
+        ticks = min(workload.ticks, 256)
+        (whole,), _ = _parts(network, ticks, 1, options.rounds)
+        parts, meetings = _parts(network, ticks, THREADS, options.rounds)
+        times = figure(1e6 * whole), figure(1e6 * max(parts)), figure(whole / max(parts), "×")
+        table.add(case, str(len(parts)), f"{meetings:g}", *times)
+    return table
+
+
+def _parts(network, first, threads, rounds):
+    """The seconds that each part takes for a tick, and how many meetings a tick has."""
+    with mock.patch.object(numba.config, "NUMBA_NUM_THREADS", threads):
+        simulation = flownet.Simulation(network, engine="compiled", threads=threads, record=[])
+        simulation.run(first)  # so that the layouts suit the activity
+    engine = simulation._stepper.engine
+    start, team = engine.state(), engine._assembled()
+    ticks = 8 * (1 + int(SECONDS / timed(lambda: engine.advance(8))()[1]))
+    seconds = []
+    for worker in team._workers_for(team.size):
+        # As the only thread of its team, it waits for no other.
+        worker.registers[program.THREADS] = 1
+        worker.registers[program.TICKS_APART] = engine._placement.ticks_apart
+        engine.load(start)
+        times = []
+        for _ in range(rounds):
+            engine._memory.refresh()  # or sums that were made ahead would serve again
+            team._assembly.arrivals[0] = worker.registers[program.ARRIVALS] = 0
+            worker.aim(first, first + ticks)
+            times.append(timed(worker.drive)()[1])
+        seconds.append(min(times) / ticks)
+    return seconds, worker.registers[program.ARRIVALS] / ticks
