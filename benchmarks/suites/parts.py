@@ -17,8 +17,10 @@ from flownet.engine.compiled import program
 
 THREADS = 16
 SECONDS = 0.02  # for each timing
-# The trials of ensemble go to threads in whole blocks, so its threads never meet.
-CASES = {name: case for name, case in cores.CASES.items() if name not in ("ensemble", "small-long")}
+# The threads of ensemble never meet, and small-long has only one. A part of million would have to
+# fetch from memory by itself what all parts share in the last cache.
+LEFT_OUT = ("ensemble", "small-long", "million")
+CASES = {name: case for name, case in cores.CASES.items() if name not in LEFT_OUT}
 
 
 def measure(options):
@@ -49,10 +51,9 @@ def _parts(network, first, threads, rounds):
         # As the only thread of its team, it waits for no other.
         worker.registers[program.THREADS] = 1
         worker.registers[program.TICKS_APART] = engine._placement.ticks_apart
-        engine.load(start)
         times = []
         for _ in range(rounds):
-            engine._memory.refresh()  # or sums that were made ahead would serve again
+            engine.load(start)
             team._assembly.arrivals[0] = worker.registers[program.ARRIVALS] = 0
             worker.aim(first, first + ticks)
             times.append(timed(worker.drive)()[1])

@@ -5,7 +5,7 @@ import pytest
 
 from flownet import Network, Simulation
 from flownet.engine.compiled import planner, routines
-from flownet.engine.compiled.layouts import LAYOUTS, Panels, Rows
+from flownet.engine.compiled.layouts import LAYOUTS, Ahead, Panels, Rows, Slices, ahead, slices
 
 SHAPES = {
     "rate": {"models": ["tanh"]},
@@ -14,6 +14,7 @@ SHAPES = {
     "delays": {"models": ["tanh"], "delays": range(1, 21), "degree": 40},
     "long-delays": {"models": ["lif", "tanh"], "delays": [9, 10, 30]},
     "one-long-delay": {"models": ["tanh"], "delays": [8]},
+    "middling-delays": {"models": ["tanh"], "delays": [2, 4, 5, 7]},
     "layers": {"models": ["tanh", "step"], "delays": [0, 0, 1], "degree": 30},
     "spiking": {"models": ["lif", "stochastic"], "delays": [1, 2, 3]},
     "whole": {"models": ["step", "sign"], "weights": [-1, 1], "degree": 6},
@@ -94,6 +95,29 @@ def test_a_layout_keeps_every_bit(layout, built, expected):
             got = history(network, engine="compiled", trials=trials, threads=threads)
             np.testing.assert_array_equal(got, bits[:trials], f"{name}, {trials} trials")
     assert len(built) > 5
+
+
+@pytest.mark.parametrize("layout", [Ahead])
+@pytest.mark.parametrize("tiers", ahead._CHOICES)
+def test_any_tiers_keep_every_bit_while_their_tables_slide_and_start_anew(
+    tiers, built, expected, monkeypatch
+):
+    monkeypatch.setattr(ahead, "_CHOICES", [tiers])
+    network, bits = expected["delays"]
+    np.testing.assert_array_equal(history(network, engine="compiled", trials=2), bits)
+    summed_ahead = Simulation(network, engine="compiled").run(3 * ahead._MOST_SLID).output
+    assert built
+    monkeypatch.setattr(planner, "LAYOUTS", [Rows])
+    by_rows = Simulation(network, engine="compiled").run(3 * ahead._MOST_SLID).output
+    np.testing.assert_array_equal(summed_ahead, by_rows)
+
+
+@pytest.mark.parametrize("layout", [Slices])
+def test_fetching_the_edges_of_large_networks_early_keeps_every_bit(built, expected, monkeypatch):
+    monkeypatch.setattr(slices, "_CACHED_EDGES", 1)
+    network, bits = expected["hubs"]
+    np.testing.assert_array_equal(history(network, engine="compiled", trials=2), bits)
+    assert built
 
 
 @pytest.mark.parametrize("name", ["decimal-ties", "spiking", "whole"])

@@ -249,9 +249,10 @@ def _fetching(band: Band, is_foreign: NDArray[np.bool_]) -> list[Call]:
 
     One sweep is much quicker than fetching each cache line when it is needed.
     """
-    memory, lanes = band.memory, band.lanes
-    row, slot = np.divmod(band.lines * 8 // lanes, band.placement.width)
-    is_new = row >= band.placement.depth - band.placement.ticks_apart
+    memory, placement, lanes = band.memory, band.placement, band.lanes
+    row, slot = np.divmod(band.lines * 8 // lanes, placement.width)
+    row %= 2 * placement.period  # the rings of carried variables follow that of the outputs
+    is_new = row >= placement.depth - placement.ticks_apart
     firsts = band.lines[is_new & is_foreign[slot]]
     lines = (firsts[:, None] + np.arange(max(1, lanes // 8))).astype(np.uint32)
     window, out = memory.window(memory.outputs), memory.outputs.at(band.start * lanes)

@@ -106,7 +106,7 @@ class Memory:
             memo.values[:] = 0
 
     def memo(self) -> Ring:
-        """A word for each block that is set to 0 whenever the outputs are replaced."""
+        """A few words for each block. The first is set to 0 whenever the outputs are replaced."""
         self.memos.append(self.ring(1, LINE // 8, np.int64))
         return self.memos[-1]
 

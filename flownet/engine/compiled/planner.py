@@ -38,7 +38,7 @@ _MOST_BAND_ROWS = 2**16
 _MOST_BANDS = 4096
 _BAND_ALIGNMENT = 64
 _MOST_HELPERS = 3  # that only draw; more would wait for the one that computes
-_MOST_APART = 8  # ticks; `Ahead` sums as many at once, and needs a meeting just before
+_MOST_APART = 8  # ticks; `Ahead` sums up to as many at once, and needs a meeting just before
 _MOST_SAVED = 2**18  # outputs of a window, which are copied for each slice of ticks apart
 _WORTH_A_CHANGE = 0.8
 
@@ -132,8 +132,7 @@ class Plan:
     def __init__(self, memory: Memory, threads: int, kinds: Kinds) -> None:
         self._memory, placement = memory, memory.placement
         self._edges = np.cumsum(np.r_[0, placement.degrees])
-        self._work = work.before_slots(placement, has_events=False)
-        self._effort = work.before_slots(placement, has_events=True)
+        self._work = work.before_slots(placement)
         self._most_parts = threads if memory.blocks < 4 * threads else 1
         if placement.network.update in DRAWN_UPDATES:
             self._most_parts = 1
@@ -222,10 +221,9 @@ class Plan:
             return
         bands = max(load / _MOST_BAND_EDGES, (stop - start) / (_MOST_BAND_ROWS - _BAND_ALIGNMENT))
         each = math.ceil(math.ceil(bands) / parts)  # for each part
-        effort = self._effort[stop] - self._effort[start]
-        shares = self._effort[start] + effort * np.arange(1, parts * each) / (parts * each)
+        shares = self._work[start] + load * np.arange(1, parts * each) / (parts * each)
         # No two parts may share a byte of the bit planes.
-        cuts = np.round(self._effort.searchsorted(shares) / _BAND_ALIGNMENT) * _BAND_ALIGNMENT
+        cuts = np.round(self._work.searchsorted(shares) / _BAND_ALIGNMENT) * _BAND_ALIGNMENT
         ends = [start, *np.clip(cuts.astype(int), start, stop).tolist(), stop]
         for number, (first, last) in enumerate(pairwise(ends)):
             inside = [g._replace(start=max(g.start, first), stop=min(g.stop, last)) for g in groups]

@@ -11,7 +11,8 @@ from flownet.network.nodes import Population
 OF_A_NODE = 8
 OF_A_DRAW = 16
 
-_OF_A_MODELLED_EDGE = 8
+_OF_A_MODELLED_EDGE = 4
+_OF_AN_EVENT_DRIVEN_EDGE = 2  # which is mostly idle, like the plain edges of spiking neurons
 _EFFORT_OF_AN_EDGE = 6  # in the units of a formula's `effort`
 
 
@@ -20,19 +21,16 @@ def of_draws(network: Network) -> int:
     return OF_A_DRAW * sum(len(each.nodes) * each.draw_count for each in network.populations)
 
 
-def before_slots(placement: Placement, *, has_events: bool) -> NDArray[np.int64]:
-    """For each slot and for the end, the work of all earlier slots, with their edges and draws.
-
-    Event-driven edges are mostly idle. So they are no reason for more threads, and count as plain
-    ones unless ``has_events``.
-    """
+def before_slots(placement: Placement) -> NDArray[np.int64]:
+    """For each slot and for the end, the work of all earlier slots, with their edges and draws."""
     network = placement.network
     by_node = np.full(network.size + 1, OF_A_NODE, np.int64)  # the last is for empty slots
     for population in network.populations:
         by_node[population.nodes] = _of_a_neuron(population)
     for edge_set in network.edges.sets:
-        if has_events or not edge_set.model.program.is_event_driven:
-            by_node[:-1] += (_OF_A_MODELLED_EDGE - 1) * np.diff(edge_set.starts)
+        waits = edge_set.model.program.is_event_driven
+        each_edge = _OF_AN_EVENT_DRIVEN_EDGE if waits else _OF_A_MODELLED_EDGE
+        by_node[:-1] += (each_edge - 1) * np.diff(edge_set.starts)  # the degrees have the 1
     return np.cumsum(np.r_[0, placement.degrees + by_node[placement.node_at]])
 
 
