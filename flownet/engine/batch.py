@@ -10,8 +10,10 @@ import numpy as np
 from flownet.engine import compiled
 from flownet.engine.choice import ENGINES, best_engine, start_engine
 from flownet.engine.edge_state import starting_state
+from flownet.engine.failure import KEPT
 from flownet.engine.interface import Buffer, Probe
 from flownet.engine.state import Setup, State
+from flownet.errors import RunError
 from flownet.limits import require_memory
 from flownet.models.parameters import Floats
 from flownet.network import Network
@@ -65,8 +67,12 @@ class Batch:
         span = range(self.engine.tick, self.engine.tick + ticks)
         self.engine.record_in(Buffer(span, [probe for probe in probes if len(probe.nodes)]))
         started = time.perf_counter()
-        with deferred_interrupt():
-            self.engine.advance(ticks)
+        try:
+            with deferred_interrupt():
+                self.engine.advance(ticks)
+        except RunError as error:
+            error.remedy = error.remedy.removesuffix(KEPT)
+            raise
         Batch._seconds_so_far += time.perf_counter() - started
         return [probe.values for probe in probes]
 

@@ -16,16 +16,19 @@ from flownet.errors import RunError, quoted
 from flownet.models import FormulaModel
 from flownet.models.model import INPUT_PORT, NumbaRule
 
-_TAME = "Lower the weights on its loops or use a bounded model. The ticks before it are kept."
-_OF_AN_INPUT = "Give it smaller values. The ticks before it are kept."
-_OF_OWN_MODEL = "Check its model for a division by 0 or the like. The ticks before it are kept."
+#: How a remedy ends. An analysis has no trace, and leaves it out.
+KEPT = " The ticks before it are kept."
+
+_TAME = "Lower the weights on its loops or use a bounded model." + KEPT
+_OF_AN_INPUT = "Give it smaller values." + KEPT
+_OF_OWN_MODEL = "Check its model for a division by 0 or the like." + KEPT
 _OF_AN_EDGE = (
-    "Let it learn more slowly, or bound it with clip, and check its model for a division by 0. "
-    "The ticks before it are kept."
+    "Let it learn more slowly, or bound it with clip, and check its model for a division by 0."
+    + KEPT
 )
 _OF_AN_INTEGRATOR = (
     "Try a smaller dt. If that does not help, check its equations for a division by 0 or for "
-    "growth without bound. The ticks before it are kept."
+    "growth without bound." + KEPT
 )
 
 

@@ -14,6 +14,7 @@ from flownet.measures.result import Findings, length_text, ratio
 from flownet.measures.windows import group_sums, node_sums, ticks_near
 from flownet.models.parameters import Floats
 from flownet.network.names import Indices
+from flownet.numerics.products import add_products
 
 _MILLISECONDS = 5
 _ROWS_AT_ONCE = 1024
@@ -106,9 +107,7 @@ def _coefficients(deviations: _Deviations, scale: Floats, places: Indices) -> Fl
 
     def add_waiting() -> None:
         samples = np.concatenate(waiting)
-        for first in range(0, len(places), _ROWS_AT_ONCE):
-            rows = slice(first, first + _ROWS_AT_ONCE)
-            matrix[rows, first:] += samples[:, rows].T @ samples[:, first:]
+        add_products(matrix, samples, samples)
         waiting.clear()
 
     for block in deviations:
@@ -116,9 +115,8 @@ def _coefficients(deviations: _Deviations, scale: Floats, places: Indices) -> Fl
             add_waiting()
         waiting.append(block[:, places] * scale[places])
     add_waiting()
-    for first in range(_ROWS_AT_ONCE, len(places), _ROWS_AT_ONCE):
-        rows = slice(first, first + _ROWS_AT_ONCE)
-        matrix[rows, :first] = matrix[:first, rows].T
+    for row in range(1, len(places)):
+        matrix[row, :row] = matrix[:row, row]
     np.fill_diagonal(matrix, 1)
     is_constant = scale[places] == 0
     matrix[is_constant] = matrix[:, is_constant] = np.nan

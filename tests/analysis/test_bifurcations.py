@@ -245,4 +245,18 @@ def test_a_branch_of_centres_is_called_marginal_as_its_fixed_points_are():
     def rotation(b):
         return Network.from_matrix([[0, 1], [-1, 0]], rows="targets", model="linear", bias=b)
 
-    assert "from 0 to 1, marginal" in str(bifurcations(rotation, {"b": (0, 1)}))
+    found = bifurcations(rotation, {"b": (0, 1)})
+    assert "from 0 to 1, marginal" in str(found)
+    assert found.branches[0].stable_ranges == []
+    assert found.plot(new_axes()).lines[0].get_linestyle() == ":"
+
+
+def test_the_folds_of_a_switch_do_not_depend_on_its_unit():
+    model = flownet.neuron_formula(
+        "nanomolar",
+        state={"x": 1e-9},
+        equations="x = x + 1e-10 * (input + x / 1e-9 - (x / 1e-9) ** 3)",
+        output="x",
+    )
+    found = bifurcations(lambda b: neuron(0, model, bias=b), {"b": (-1, 1)})
+    assert named(found) == near(("fold", -2 / sqrt(27)), ("fold", 2 / sqrt(27)))

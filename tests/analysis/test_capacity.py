@@ -88,3 +88,10 @@ def test_the_command_reports_the_capacity(cli):
     assert (found["input"], found["nodes"], found["exact"]) == ("x", ["res.0", "res.1"], False)
     assert found["total"] == pytest.approx(sum(found["by_lag"]))
     assert "before the scenario's events" in cli("capacity", *options, "--ticks", "99").out
+
+
+def test_an_overflow_speaks_of_no_trace():
+    growing = flownet.Network.from_arrays(2, [0, 1], [1, 1], [1, 1e9], model=["input", "linear"])
+    with pytest.raises(flownet.RunError, match="overflowed") as failure:
+        memory_capacity(growing)
+    assert failure.value.remedy.endswith("or use a bounded model.")

@@ -37,6 +37,21 @@ def test_all_81_points_of_four_switches_are_found():
         assert point.unstable_count == sign.count(0)
 
 
+@pytest.mark.parametrize(
+    ("unit", "start"), [(1e-3, 0.9), (1e-6, 0.9), (1e-12, 0.9), (1e6, 0.9), (1, 1e-6)]
+)
+def test_the_points_depend_neither_on_the_unit_nor_on_a_start_near_0(unit, start):
+    cubic = "dx/dt = -x * (x / unit - 0.3) * (x / unit - 1)"
+    model = flownet.neuron_formula(
+        "switch", params={"unit": 1}, state={"x": start * unit}, equations=cubic, output="x"
+    )
+    network = Network.from_arrays(1, [], [], model=model, dt=0.1, unit=unit)
+    found = analysis.fixed_points(network, ticks=100, samples=30, seed=1)
+    assert [point.state.item() / unit for point in found] == pytest.approx([0, 1, 0.3], abs=1e-9)
+    assert [point.stability for point in found] == ["stable", "stable", "unstable"]
+    assert not found.slow
+
+
 def test_a_point_far_beyond_the_run_is_found_through_an_edge_model():
     squaring = flownet.edge_formula("squaring", sends="weight * pre * pre")
     neuron = Network.from_arrays(1, [0], [0], 0.25, model="linear", bias=0.75, edge_model=squaring)

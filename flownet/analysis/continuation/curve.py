@@ -144,7 +144,10 @@ class Curve:
                 return None
             slopes = _less_identity(solution.jacobian)
             sensitivity = np.sqrt((slopes * slopes).sum(axis=1))
-            if change < _SETTLED or newton.are_fixed(solution.cycle[0], miss, sensitivity):
+            size = min(1.0, self.scale)
+            if change < _SETTLED or newton.are_fixed(
+                solution.cycle[0] / size, miss / size, sensitivity
+            ):
                 return solution
             if normal is self.along_param:
                 step = np.append(_solve(slopes, -miss / self.scale), 0.0)

@@ -112,18 +112,27 @@ class Branch:
         return not any(end in _UNFINISHED for end in self.ends)
 
     @property
-    def stretches(self) -> list[tuple[slice, bool]]:
-        """The steps of each part between changes of stability, and whether that part is stable."""
-        if len(self.values) == 1:
-            return [(slice(0, 1), not self.unstable[0])]
-        is_stable = (self.unstable[:-1] == 0) & (self.unstable[1:] == 0)
-        borders = [0, *(1 + np.flatnonzero(np.diff(is_stable))).tolist(), len(is_stable)]
-        return [(slice(a, b + 1), bool(is_stable[a])) for a, b in pairwise(borders)]
+    def stretches(self) -> list[tuple[slice, str]]:
+        """The steps of each part between changes of stability, and how stable that part is.
+
+        It is ``"stable"``, ``"unstable"``, or ``"marginal"`` where the largest eigenvalue stays on
+        the unit circle.
+        """
+        is_unstable, is_on_circle = self.unstable > 0, self.radius > 1 - NEUTRAL
+        if len(self.values) > 1:  # a part is what lies between steps
+            is_unstable = is_unstable[:-1] | is_unstable[1:]
+            is_on_circle = is_on_circle[:-1] & is_on_circle[1:]
+        if len(self.values) > 2:  # one such part alone only joins two bifurcations
+            beside = np.r_[False, is_on_circle & ~is_unstable, False]
+            is_on_circle &= beside[:-2] | beside[2:]
+        kinds = np.select([is_unstable, is_on_circle], ["unstable", "marginal"], "stable")
+        borders = [0, *(1 + np.flatnonzero(kinds[1:] != kinds[:-1])).tolist(), len(kinds)]
+        return [(slice(a, b + 1), str(kinds[a])) for a, b in pairwise(borders)]
 
     @property
     def stable_ranges(self) -> list[tuple[float, float]]:
         """The lowest and highest value of the param on each of its stable parts."""
-        parts = [self.values[steps] for steps, is_stable in self.stretches if is_stable]
+        parts = [self.values[steps] for steps, kind in self.stretches if kind == "stable"]
         if "closed" in self.ends and len(parts) > 1 and not self.unstable[[1, -2]].any():
             parts = [*parts[1:-1], np.r_[parts[-1], parts[0]]]  # the loop began within this part
         return sorted((float(part.min()), float(part.max())) for part in parts)
@@ -273,9 +282,10 @@ class Bifurcations(Result):
         ranges = [(branch.values.min(), branch.values.max()), *branch.stable_ranges]
         whole, *stable = (f"from {value_text(self, a)} to {value_text(self, b)}" for a, b in ranges)
         stable = list(dict.fromkeys(stable))
-        how = f"stable {' and '.join(stable)}" if stable else "unstable"
-        if not branch.unstable.any():
-            how = "marginal" if (branch.radius > 1 - NEUTRAL).all() else "stable"
+        kinds = {kind for _, kind in branch.stretches}
+        how = f"stable {' and '.join(stable)}"
+        if len(kinds) == 1 or not stable:
+            how = " or ".join(sorted(kinds))
         elif len(stable) > _MOST_STRETCHES:
             how = f"stable in {len(stable)} parts"
         loop = " in a loop" if "closed" in branch.ends else ""

@@ -14,6 +14,7 @@ from flownet.analysis.continuation.family import Family, Span
 from flownet.analysis.continuation.following import Path, follow
 from flownet.analysis.continuation.result import Bifurcation, Bifurcations, Branch
 from flownet.analysis.equilibria.search import fixed_points
+from flownet.analysis.equilibria.sizes import usual_sizes
 from flownet.models.parameters import Floats, whole_number
 from flownet.numerics.products import one_blas_thread
 from flownet.progress import Progress, no_progress, share_between
@@ -101,14 +102,15 @@ def bifurcations(
     period = whole_number("period", period, 1, MOST_PERIOD)
     most = whole_number("branches", branches, 1, MOST_BRANCHES)
     family = Family(source, Span.of(vary), at, seed)
-    found, has_continua = [], False
+    found, sizes, has_continua = [], [], False
     for number, share in enumerate(_SEARCHED_SHARES):
         searching = share_between(progress, 0.02 * number, 0.02 * (number + 1))
         network = family.map_at(share).network
         there = fixed_points(network, samples=samples, ticks=_TICKS, seed=0, progress=searching)
         found += [(point.state, share) for point in there.points]
+        sizes.append(usual_sizes(there.trajectories, family.map_at(share)).max())
         has_continua |= bool(there.continua) and 0 < share < 1  # an end may be a bifurcation
-    curve = Curve(family, _typical_distance([point for point, _ in found]))
+    curve = Curve(family, _typical_distance([point for point, _ in found], min(1.0, *sizes)))
     search = _Search(period, most, share_between(progress, 0.1, 1))
     left_out = [] if search.run(_starts(curve, found)) else [_MORE.format(most)]
     if has_continua:
@@ -126,13 +128,16 @@ def _starts(curve: Curve, found: list[tuple[Floats, float]]) -> Iterator[Start]:
             yield Start(curve, solution, curve.along_param)
 
 
-def _typical_distance(points: list[Floats]) -> float:
-    """The median distance between different points, which a few far ones do not sway."""
+def _typical_distance(points: list[Floats], size: float) -> float:
+    """The median distance between different points, which a few far ones do not sway.
+
+    ``size`` is that of the state, if it is below 1.
+    """
     from scipy.spatial.distance import pdist
 
     distances = pdist(points[:: 1 + len(points) // 100]) if points else np.zeros(0)
-    distances = distances[distances > 1e-3 * min(1, np.abs(points).max(initial=0) + 1e-3)]
-    return float(np.median(distances)) if len(distances) else 1.0
+    distances = distances[distances > 1e-3 * min(1, np.abs(points).max(initial=0) + 1e-3 * size)]
+    return float(np.median(distances)) if len(distances) else size
 
 
 class _Search:
@@ -216,7 +221,9 @@ def _result(family: Family, paths: list[Path], left_out: list[str]) -> Bifurcati
 
 
 def _is_flat(branch: Branch) -> bool:
-    return bool(np.ptp(branch.radius) + np.ptp(branch.states, axis=0).max() < 1e-12)
+    return bool(
+        np.ptp(branch.radius) < 1e-12 and np.allclose(branch.states, branch.states[0], 1e-12, 1e-20)
+    )
 
 
 def _branch(family: Family, path: Path) -> Branch:

@@ -89,6 +89,7 @@ class Descent:
     def __init__(self, tick_map: TickMap, scale: Floats) -> None:
         self.tick_map, self.scale = tick_map, scale
         self._slopes, self._scale = MissSlopes(tick_map), scale[:, None]
+        self._units = np.minimum(self._scale, 1)  # below which a difference is as good as none
 
     def from_starts(
         self, starts: Floats, tolerance: float = 0, progress: Progress = no_progress
@@ -136,8 +137,9 @@ class Descent:
         return lengths
 
     def _are_fixed(self, points: _Points) -> NDArray[np.bool_]:
-        sensitivity = np.nan_to_num(self._sensitivity(points.series, 1.0), posinf=0)
-        return are_fixed(points.values.T, points.misses.T, sensitivity.T)
+        sensitivity = np.nan_to_num(self._sensitivity(points.series, self._units), posinf=0)
+        parts = (points.values, points.misses, sensitivity)
+        return are_fixed(*((part / self._units).T for part in parts))
 
     def _descend(
         self,
@@ -153,7 +155,8 @@ class Descent:
         steepest = (weights * self._sensitivity(points.series, self._scale)).max(axis=0)
         all_weights = weights / np.fmax(steepest, 1)  # so that one range of damping suits all
         for done in range(MOST_STEPS):
-            is_moving &= (np.abs(points.misses) > _ROUNDING * (1 + np.abs(points.values))).any(0)
+            rounding = _ROUNDING * (self._units + np.abs(points.values))
+            is_moving &= (np.abs(points.misses) > rounding).any(axis=0)
             is_moving &= np.linalg.norm(points.misses, axis=0) > tolerance
             progress(max(done / MOST_STEPS, 1 - is_moving.mean()))
             moving = np.flatnonzero(is_moving)

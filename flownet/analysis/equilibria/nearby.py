@@ -26,21 +26,25 @@ _MOST_DELICATE = 3000
 
 
 class Sides:
-    """Tells the Jacobians on the two sides of a kink, such as that of ``relu`` at 0."""
+    """Tells the Jacobians on the two sides of a kink, such as that of ``relu`` at 0.
 
-    def __init__(self, tick_map: TickMap) -> None:
-        self.tick_map = tick_map
+    ``unit`` is the usual size of the smallest variable, if that is below 1.
+    """
+
+    def __init__(self, tick_map: TickMap, unit: float = 1.0) -> None:
+        self.tick_map, self.unit = tick_map, unit
 
     @cached_property
     def _shifted(self) -> list[TickMap]:
         network = self.tick_map.network
         bias = network.parameter("bias")
-        shifts = [np.where(network.is_input, 0, side * _BESIDE_INPUT) for side in (-1, 1)]
-        return [TickMap(variants.with_parameter(network, "bias", bias + s), 1) for s in shifts]
+        shift = np.where(network.is_input, 0, _BESIDE_INPUT * self.unit)
+        biases = (bias - shift, bias + shift)
+        return [TickMap(variants.with_parameter(network, "bias", each), 1) for each in biases]
 
     def beside(self, points: Floats) -> tuple[Step, Step, np.ndarray]:
         """The steps from just below and just above some points, and which points are on a kink."""
-        nudge = _BESIDE_STATE * (1 + np.abs(points))
+        nudge = _BESIDE_STATE * (self.unit + np.abs(points))
         lower, upper = self._shifted
         below, above = lower.step(points - nudge), upper.step(points + nudge)
         is_on_kink = np.zeros(len(points), bool)
@@ -50,7 +54,7 @@ class Sides:
 
     def along(self, point: Floats, ticks: int) -> list[list[list[Floats]]]:
         """`TickMap.series_along` from a point or, if that run meets a kink, on both its sides."""
-        nudge = _BESIDE_STATE * (1 + np.abs(point))
+        nudge = _BESIDE_STATE * (self.unit + np.abs(point))
         lower, upper = self._shifted
         below = lower.series_along(point - nudge, ticks)
         above = upper.series_along(point + nudge, ticks)

@@ -16,6 +16,7 @@ from flownet.analysis.equilibria.descent import Descent, Ends
 from flownet.analysis.equilibria.nearby import Sides
 from flownet.analysis.equilibria.result import Continuum, FixedPoint, FixedPoints
 from flownet.analysis.equilibria.rule import are_artefacts, require_smooth, with_fixed_rule
+from flownet.analysis.equilibria.sizes import usual_sizes
 from flownet.analysis.equilibria.tick_map import Step, TickMap
 from flownet.analysis.moment import moment_of
 from flownet.errors import InputError, TooLargeError
@@ -121,17 +122,18 @@ def fixed_points(
     if is_drawn:
         followed = source if starts is None else starts
         run = starting.run_of(followed, tick_map, ticks, moment.seed, running)
-        descent = Descent(tick_map, starting.usual_sizes(run))
+        descent = Descent(tick_map, usual_sizes(run, tick_map))
         ends = _around(run, descent, samples, tolerance, moment.seed, descending)
     else:
         usual = tick_map.points_of(regrouped(moment.state, network))[0, : tick_map.present]
         given, run = starting.given_starts(starts, tick_map, usual), np.empty((0, 0, len(usual)))
         _checked_count(len(given))
-        descent = Descent(tick_map, np.maximum(np.abs(given).max(axis=0), 1))
+        descent = Descent(tick_map, np.fmax(usual_sizes(given, tick_map), np.abs(given).max(0)))
         ends = descent.from_starts(given, tolerance, descending)
 
     scale = descent.scale
-    sides, is_artefact = Sides(tick_map), are_artefacts(tick_map, ends.points, scale)
+    sides = Sides(tick_map, unit=min(1.0, scale.min()))
+    is_artefact = are_artefacts(tick_map, ends.points, scale)
     if (is_artefact & ends.is_fixed).any():
         notes.append("points that only the integration's step makes stand still were left out")
     fixed = _distinct(ends, ends.is_fixed & ~is_artefact, _ALIKE * scale, sides)
@@ -140,7 +142,7 @@ def fixed_points(
     alone, continua = _grouped(fixed, descent, share_between(progress, 0.8, 1))
     diverged, held = int(np.isnan(ends.residuals).sum()), held_outputs(network)
     return FixedPoints(
-        points=sorted(alone, key=_place_in_list),
+        points=alone,
         continua=continua,
         slow=_distinct(ends, is_listed, _ALIKE_IF_SLOW * scale, sides),
         inputs={network.names[k]: held.item(k) for k in np.flatnonzero(network.is_input)},
@@ -202,7 +204,7 @@ def _distinct(ends: Ends, is_chosen: np.ndarray, apart: Floats, sides: Sides) ->
     chosen = chosen[np.argsort(ends.residuals[chosen], kind="stable")]
     firsts, counts = np.unique(first_alike(ends.points[chosen] / apart, 1), return_counts=True)
     tick_map, present = sides.tick_map, ends.points[chosen[firsts]]
-    states = tick_map.steady(np.where(np.abs(present) < 1e-13, 0.0, present))
+    states = tick_map.steady(np.where(np.abs(present) < 1e-13 * sides.unit, 0.0, present))
     step, (below, above, is_on_kink) = tick_map.step(states), sides.beside(states)
     residuals = np.linalg.norm(step.points - states, axis=1)
     return [
@@ -228,7 +230,7 @@ def _one(step: Step, number: int) -> Step:
 def _grouped(
     points: Sequence[FixedPoint], descent: Descent, progress: Progress
 ) -> tuple[list[FixedPoint], list[Continuum]]:
-    """The fixed points that stand alone, and the continua that the others lie on."""
+    """The fixed points that stand alone, and the continua that the others lie on, in order."""
     alone: list[FixedPoint] = []
     flat: list[FixedPoint] = []
     for done, point in enumerate(points):
@@ -248,8 +250,11 @@ def _grouped(
         dimension = max(1, int(np.median([point.neutral_count for point in group])))
         continua.append(Continuum(group, dimension, is_closed and dimension == 1))
     alone += [point for point, is_alone in zip(flat, is_left, strict=True) if is_alone]
-    return alone, sorted(continua, key=lambda each: _place_in_list(each.typical))
+    alone.sort(key=lambda point: _place_in_list(point, descent.scale))
+    continua.sort(key=lambda each: _place_in_list(each.typical, descent.scale))
+    return alone, continua
 
 
-def _place_in_list(point: FixedPoint) -> tuple[int, int, list[float]]:
-    return _STABILITIES.index(point.stability), point.unstable_count, point.state.round(6).tolist()
+def _place_in_list(point: FixedPoint, scale: Floats) -> tuple[int, int, list[float]]:
+    state = (point.state[: len(scale)] / scale).round(6).tolist()
+    return _STABILITIES.index(point.stability), point.unstable_count, state

@@ -106,12 +106,6 @@ def _along(
     return np.stack(moments, axis=1)
 
 
-def usual_sizes(values: Floats) -> Floats:
-    """How large each of ``[..., value]`` gets, but at least 1, and not much more if it explodes."""
-    sizes = np.abs(values.reshape(-1, values.shape[-1]))
-    return np.asarray(np.clip(sizes.max(axis=0), 1, 1e3 * np.maximum(sizes[0], 1)), float)
-
-
 def starts_around(
     run: Floats, tick_map: TickMap, scale: Floats, count: int, rng: np.random.Generator
 ) -> Floats:

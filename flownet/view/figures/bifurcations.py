@@ -21,6 +21,11 @@ _MARKERS = {
     "Hopf point": "D",
     "border collision": "X",
 }
+_LINES: dict[str, dict[str, Any]] = {
+    "stable": {"ls": "-", "lw": 1.8},
+    "marginal": {"ls": ":", "lw": 1.8},
+    "unstable": {"ls": "--", "lw": 1.1},
+}
 _MOST_LABELLED, _MOST_REMARKS = 12, 3
 _LABEL_ROOM = (0.07, 0.05)  # as shares of the plot's width and height
 _MARK: dict[str, Any] = {"mfc": BLANK, "mec": INK, "ms": 5.5, "zorder": 3}
@@ -33,21 +38,22 @@ _LABEL: dict[str, Any] = {
 
 
 def draw_bifurcations(ax: Axes, result: Bifurcations, variable: str | None = None) -> list[str]:
-    """Solid where stable and dashed where not, with a colour for each period."""
+    """Solid where stable, dashed where unstable and else dotted. Each period has a colour."""
     if variable is not None and variable not in result.names:
         remedy = did_you_mean(str(variable), result.names)
         raise UnknownNameError(f"the state has no variable {quoted(variable)}", remedy=remedy)
     column = result.most_varied if variable is None else result.names.index(variable)
     periods = sorted({branch.period for branch in result.branches})
     colours = {period: SERIES[k % len(SERIES)] for k, period in enumerate(periods)}
+    kinds = {"stable", "unstable"}
     for branch in result.branches:
-        for steps, is_stable in branch.stretches:
+        for steps, kind in branch.stretches:
             across, upward = branch.values[steps], branch.states[steps, :, column]
-            ax.plot(across, upward, color=colours[branch.period], **_line(is_stable))
+            ax.plot(across, upward, color=colours[branch.period], **_LINES[kind])
+            kinds.add(kind)
     colour = INK if len(periods) > 1 else SERIES[0]
     keys = [
-        Line2D([], [], color=colour, label=label, **_line(is_stable))
-        for label, is_stable in (("stable", True), ("unstable", False))
+        Line2D([], [], color=colour, label=kind, **_LINES[kind]) for kind in _LINES if kind in kinds
     ]
     if len(periods) > 1:
         keys += [Line2D([], [], color=colours[k], lw=5, label=f"period {k}") for k in periods]
@@ -59,10 +65,6 @@ def draw_bifurcations(ax: Axes, result: Bifurcations, variable: str | None = Non
     ax.legend(handles=[*keys, *_draw_marks(ax, result, column)], **BESIDE)
     open_frame(ax)
     return [sentence(line) for line in (result.lines()[0], *result.remarks()[-_MOST_REMARKS:])]
-
-
-def _line(is_stable: bool) -> dict[str, Any]:
-    return {"ls": "-", "lw": 1.8} if is_stable else {"ls": "--", "lw": 1.1}
 
 
 def _log_options(result: Bifurcations) -> dict[str, Any]:

@@ -1,0 +1,48 @@
+"""The usual size of each variable, in which a search measures its steps and tells points apart."""
+
+from __future__ import annotations
+
+import numpy as np
+from numpy.typing import NDArray
+
+from flownet.analysis.equilibria.tick_map import TickMap
+from flownet.models.parameters import Floats
+
+_SMALL = 0.005
+_MOST_GROWTH = 1e3  # beyond its first value, at which a variable is taken to explode
+_PROBED_STATES = 16
+_CLEAR_BEND, _ROUNDING = 0.05, 1e-12
+
+
+def usual_sizes(states: Floats, tick_map: TickMap) -> Floats:
+    """How large each present value gets in some states, ``[..., value]``, and mostly at least 1.
+
+    Small values may only lie near a rest at 0, and then say nothing of where other points are. But
+    if the rule bends among them, they are the model's own measure, as with concentrations in mol/l.
+    """
+    states = states.reshape(-1, states.shape[-1])
+    largest = np.abs(states).max(axis=0)
+    sizes: Floats = np.clip(largest, 1, _MOST_GROWTH * np.maximum(np.abs(states[0]), 1))
+    is_small = largest < _SMALL
+    if largest[is_small].any() and _bends(states, is_small, sizes, tick_map):
+        # One that has stayed at 0 is taken to be like the other small ones.
+        sizes[is_small] = np.where(largest > 0, largest, largest[is_small].max())[is_small]
+    return sizes
+
+
+def _bends(states: Floats, is_small: NDArray[np.bool_], sizes: Floats, tick_map: TickMap) -> bool:
+    """Whether some value's miss is far from linear in the small values, as these grow together.
+
+    Growing together, they cross no kink at 0, which has no size of its own.
+    """
+    states = states[np.linspace(0, len(states) - 1, min(len(states), _PROBED_STATES)).astype(int)]
+    probes = [np.where(is_small, factor * states, states) for factor in (0.1, 1.1, 2.1)]
+    probes.append(np.where(is_small, states, states + 0.1 * sizes))  # what the others do to a miss
+    points = np.concatenate(probes)
+    with np.errstate(all="ignore"):
+        misses = tick_map.step(tick_map.steady(points)).points[:, : tick_map.present] - points
+        misses = np.where(np.isfinite(misses), misses, np.nan)
+        near, middle, far, _ = np.split(misses, len(probes))
+        bends = np.nan_to_num(np.abs(near - 2 * middle + far)).max(axis=0)
+    usual = np.nan_to_num(np.abs(misses)).max(axis=0)
+    return bool((bends > _CLEAR_BEND * usual + _ROUNDING * np.abs(points).max(axis=0)).any())
