@@ -27,6 +27,7 @@ OPTIONS = {"error_model": "numpy", "forceinline": True, "no_cfunc_wrapper": True
 
 _LIBRARIES = {*sys.stdlib_module_names, "numpy", "numba", "scipy"} - {"__main__"}
 _FRACTION = (1 << 52) - 1
+_HELPERS: dict[str, Any] = {}  # so that exp, say, is compiled once for all kernels
 
 
 def _power_of_two(k: float) -> float:
@@ -135,11 +136,12 @@ class Translation:
         Equal for equal machine code, given the same flownet, Numba and CPU.
     is_stable
         Whether another process would find the same digest.
-    replaced, portable, libraries
+    replaced, portable, libraries, shares_helpers
         What a subclass for another processor may change, beside `meaning` and `jitted`.
     """
 
     replaced, portable, libraries = _REPLACED, _PORTABLE, _LIBRARIES
+    shares_helpers = True
 
     def __init__(self, function: Callable[..., Any]) -> None:
         self.function, self.is_stable = function, True
@@ -238,6 +240,8 @@ class Translation:
         if isinstance(reference, _Constant):
             return reference.value
         if isinstance(reference, _Function):
+            if reference.jitted is None and self.shares_helpers:
+                reference.jitted = self._shared(reference)
             if reference.jitted is None:
                 self._jit(reference)
             return reference.jitted
@@ -248,6 +252,18 @@ class Translation:
         stand_in = ModuleType(module.__name__)
         vars(stand_in).update(vars(module) | members)
         return stand_in
+
+    def _shared(self, function: _Function) -> Any:
+        """For one of flownet's own helpers, the translation that all kernels share, or None."""
+        original = function.original
+        if function is self._root or _is_users(original) or original.__closure__:
+            return None
+        alone = Translation(original)
+        if not alone.is_stable:
+            return None
+        if alone.digest not in _HELPERS:
+            _HELPERS[alone.digest] = alone.compiled()
+        return _HELPERS[alone.digest]
 
     def _jit(self, function: _Function) -> None:
         """Give Numba a copy of a function, which sees the translations of what it refers to."""

@@ -23,6 +23,7 @@ class PortableTranslation(Translation):
     """A translation in which exp, log and tanh are flownet's own for any argument."""
 
     portable = {}  # noqa: RUF012
+    shares_helpers = False
 
     def meaning(self, value: Any) -> Any:
         for name in ("exp", "log", "tanh"):
