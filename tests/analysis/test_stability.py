@@ -67,3 +67,23 @@ def test_the_bumps_of_a_ring_are_listed_by_where_they_are(tmp_path, cli):
         assert bump.stability == "marginal"
     assert "side by side" in found.note
     assert "ring.23" in cli("attractors", tmp_path / "scenario.yaml", "--samples", 6).out
+
+
+@pytest.mark.parametrize("unit", [1e-6, 1e-12])
+def test_a_cycle_of_tiny_values_is_not_taken_for_rest(unit):
+    logistic = flownet.neuron_formula(
+        "crowd",
+        params={"room": 1},
+        state={"x": 0},
+        equations="x = 3.2 * x * (1 - x / room)",
+        output="x",
+    )
+    network = Network.from_arrays(1, [], [], model=logistic, room=unit, x={"uniform": [0, unit]})
+    found = analysis.attractors(network, samples=10, seed=1)
+    [cycle] = found.attractors
+    swing = (0.2 * 4.2) ** 0.5
+    assert cycle.states.ravel() / unit == pytest.approx([(4.2 - swing) / 6.4, (4.2 + swing) / 6.4])
+    assert cycle.multiplier == pytest.approx(4 + 2 * 3.2 - 3.2**2)
+    assert [point.states.item() / unit for point in found.other_fixed_points] == pytest.approx(
+        [0, 2.2 / 3.2]
+    )

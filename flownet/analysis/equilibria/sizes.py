@@ -20,7 +20,7 @@ def usual_sizes(states: Floats, tick_map: TickMap) -> Floats:
     Small values may only lie near a rest at 0, and then say nothing of where other points are. But
     if the rule bends among them, they are the model's own measure, as with concentrations in mol/l.
     """
-    states = states.reshape(-1, states.shape[-1])
+    states = np.concatenate(states) if states.ndim > 2 else states
     largest = np.abs(states).max(axis=0)
     sizes: Floats = np.clip(largest, 1, _MOST_GROWTH * np.maximum(np.abs(states[0]), 1))
     is_small = largest < _SMALL

@@ -68,11 +68,20 @@ def random_history(
 
 
 def search(
-    network: Network, held: Floats, samples: int, ticks: int, seed: int, progress: Progress
+    network: Network,
+    held: Floats,
+    samples: int,
+    ticks: int,
+    seed: int,
+    progress: Progress,
+    unit: float,
 ) -> tuple[Attractors, list[Arrival]]:
-    """The attractors that so many random starts reach within ``ticks`` ticks, each with a state."""
+    """The attractors that so many random starts reach within ``ticks`` ticks, each with a state.
+
+    ``unit`` is the usual size of the smallest variable, or 1. Values far below it are as good as 0.
+    """
     _require_drawn_state(network)
-    rng, counts = seeds.stream(seed, "attractors"), _CycleCounts()
+    rng, counts = seeds.stream(seed, "attractors"), _CycleCounts(unit)
     at_once = _trials_at_once(network, samples)
     require_time(network, samples, ticks, "Ask for fewer samples or ticks.")
     widened = widened_levels(network, held) if network.update in DRAWN_UPDATES else {}
@@ -126,7 +135,7 @@ def own_cycles(network: Network, trials: int, ticks: int) -> tuple[list[Floats],
     reached a cycle.
     """
     require_room(network, trials)
-    state, counts = State.before_tick_zero(network, network.seed, trials), _CycleCounts()
+    state, counts = State.before_tick_zero(network, network.seed, trials), _CycleCounts(unit=1.0)
     starts = np.hstack([values.reshape(trials, -1) for values in state.arrays])
     distinct = np.sort(np.unique(starts, axis=0, return_index=True)[1])
     at_once = _trials_at_once(network, len(distinct))
@@ -142,20 +151,21 @@ def _trials_at_once(network: Network, trials: int) -> int:
     return at_once
 
 
-def are_alike(a: Floats, b: Floats) -> bool:
+def are_alike(a: Floats, b: Floats, unit: float) -> bool:
     """Whether two arrays of outputs differ only by what is left of a transient."""
-    return bool(_is_near(a, b, _ALIKE).all())
+    return bool(_is_near(a, b, _ALIKE, unit).all())
 
 
-def _is_near(a: Floats, b: Floats, tolerance: float) -> NDArray[np.bool_]:
-    is_near: NDArray[np.bool_] = np.abs(a - b) <= tolerance * (1 + np.abs(a))
+def _is_near(a: Floats, b: Floats, tolerance: float, unit: float) -> NDArray[np.bool_]:
+    is_near: NDArray[np.bool_] = np.abs(a - b) <= tolerance * (unit + np.abs(a))
     return is_near
 
 
 class _CycleCounts:
     """The distinct cycles, and how many samples have ended in each."""
 
-    def __init__(self) -> None:
+    def __init__(self, unit: float) -> None:
+        self.unit = unit
         self.cycles: list[Floats] = []
         self.hits: list[int] = []
         self.arrivals: list[Arrival] = []
@@ -164,22 +174,23 @@ class _CycleCounts:
 
     def add(self, cycle: Floats, state: State, trial: int) -> None:
         period = returned = len(cycle)
+        unit = self.unit
         # A transient that dies away in oscillations comes round before it comes to rest.
         divisors = (p for p in range(1, period + 1) if period % p == 0)
-        period = next(p for p in divisors if are_alike(cycle, np.roll(cycle, p, axis=0)))
+        period = next(p for p in divisors if are_alike(cycle, np.roll(cycle, p, axis=0), unit))
         cycle = cycle[:period]
         # Alike cycles have nearly the same weighted mean, so only a few need comparing.
         weights = np.sqrt(np.arange(2.0, cycle.shape[1] + 2))
-        mark = round(np.arcsinh(cycle).mean(axis=0) @ weights / weights.sum() / (4 * _ALIKE))
+        mark = round(np.arcsinh(cycle / unit).mean(axis=0) @ weights / weights.sum() / (4 * _ALIKE))
         for near in (mark, mark - 1, mark + 1):
             for place in self._places.get((period, near), ()):
                 known = self.cycles[place]
-                turns = np.flatnonzero(_is_near(cycle, known[0], _ALIKE).all(axis=1))
-                if any(are_alike(known, np.roll(cycle, -turn, axis=0)) for turn in turns):
+                turns = np.flatnonzero(_is_near(cycle, known[0], _ALIKE, unit).all(axis=1))
+                if any(are_alike(known, np.roll(cycle, -turn, axis=0), unit) for turn in turns):
                     self.hits[place] += 1
                     return
         self._places.setdefault((period, mark), []).append(len(self.cycles))
-        self.cycles.append(from_lowest(np.where(np.abs(cycle) < 10 * _RETURNED, 0.0, cycle)))
+        self.cycles.append(from_lowest(np.where(np.abs(cycle) < 10 * _RETURNED * unit, 0.0, cycle)))
         self.hits.append(1)
         self.arrivals.append(Arrival(_some(state, np.array([trial])), returned))
 
@@ -195,7 +206,7 @@ def _settle(
             batch = Batch(network, state, length)
             periods: Ints = np.zeros(batch.trials, np.int64)
             watch = _resting if network.update == "asynchronous" else _periods
-            for periods in watch(network, batch, state, length):
+            for periods in watch(network, batch, state, length, counts.unit):
                 progress(batch.engine.tick / ticks)
                 if periods.all():
                     break
@@ -212,7 +223,9 @@ def _settle(
             state = _some(state, ~is_lost)
 
 
-def _periods(network: Network, batch: Batch, start: State, ticks: int) -> Iterator[Ints]:
+def _periods(
+    network: Network, batch: Batch, start: State, ticks: int, unit: float
+) -> Iterator[Ints]:
     """After each stretch of ticks, when each trial was first back at its start, or else 0."""
     everyone, depth = np.arange(network.size), network.edges.depth
     hidden = [(name, p.nodes) for p in network.populations for name in p.model.state]
@@ -229,18 +242,18 @@ def _periods(network: Network, batch: Batch, start: State, ticks: int) -> Iterat
         records = [(outputs, starts[0][:, -1:]), *zip([recent, *variables], starts, strict=True)]
         if network.update == "random":  # a return is chance there, unless nothing has moved at all
             for values, first in records:
-                has_moved |= ~_is_near(first[:, :1], values, _RETURNED).all(axis=(1, 2))
+                has_moved |= ~_is_near(first[:, :1], values, _RETURNED, unit).all(axis=(1, 2))
             if done + count == ticks:
                 periods = np.where(has_moved, 0, 1)
         else:
             is_back = np.repeat(periods[:, None] == 0, count, axis=1)
-            while any(_rule_out(is_back, values, first) for values, first in records):
+            while any(_rule_out(is_back, values, first, unit) for values, first in records):
                 pass
             periods = np.where(is_back.any(axis=1), done + 1 + is_back.argmax(axis=1), periods)
         yield periods
 
 
-def _rule_out(is_back: NDArray[np.bool_], values: Floats, start: Floats) -> bool:
+def _rule_out(is_back: NDArray[np.bool_], values: Floats, start: Floats, unit: float) -> bool:
     """Test each trial's first tick at which ``values`` may repeat the rows of ``start``.
 
     If they do not, the one number that is furthest off is likely to rule out most other ticks too,
@@ -251,17 +264,19 @@ def _rule_out(is_back: NDArray[np.bool_], values: Floats, start: Floats) -> bool
         return False
     rows = is_back[trials].argmax(axis=1)[:, None] + np.arange(start.shape[1])
     wanted = start[trials]
-    excess = np.abs(wanted - values[trials[:, None], rows]) - _RETURNED * (1 + np.abs(wanted))
+    excess = np.abs(wanted - values[trials[:, None], rows]) - _RETURNED * (unit + np.abs(wanted))
     excess = excess.reshape(len(trials), -1)
     is_off = ~(excess <= 0).all(axis=1)
     trials = trials[is_off, None]
     row, column = np.divmod(excess[is_off].argmax(axis=1)[:, None], start.shape[2])
     along = values[trials, row + np.arange(is_back.shape[1]), column]
-    is_back[trials[:, 0]] &= _is_near(start[trials, row, column], along, _RETURNED)
+    is_back[trials[:, 0]] &= _is_near(start[trials, row, column], along, _RETURNED, unit)
     return bool(is_off.any())
 
 
-def _resting(network: Network, batch: Batch, start: State, ticks: int) -> Iterator[Ints]:
+def _resting(
+    network: Network, batch: Batch, start: State, ticks: int, unit: float
+) -> Iterator[Ints]:
     """The same under ``asynchronous``, where only a fixed point can be told, and has the period 1.
 
     A neuron may have had no turn for long. So the test is that synchronous ticks change nothing.
@@ -271,7 +286,7 @@ def _resting(network: Network, batch: Batch, start: State, ticks: int) -> Iterat
         yield np.zeros(batch.trials, np.int64)
         batch.advance(min(step, ticks - done))
     together, state = with_update(network, "synchronous"), batch.engine.state()
-    *_, periods = _periods(together, Batch(together, state, depth), state, depth)
+    *_, periods = _periods(together, Batch(together, state, depth), state, depth, unit)
     yield np.where(periods == 1, 1, 0)
 
 

@@ -186,9 +186,11 @@ def _sample(
     network: Network, samples: int, ticks: int, seed: int, progress: Progress
 ) -> Attractors:
     held = held_outputs(network)
-    found, arrivals = sampling.search(network, held, samples, ticks, seed, progress)
-    if network.update != "asynchronous" and stability.is_smooth(network):
-        return stability.with_stability(found, network, arrivals)
+    is_smooth = network.update != "asynchronous" and stability.is_smooth(network)
+    unit = stability.unit_of(network) if is_smooth else 1.0
+    found, arrivals = sampling.search(network, held, samples, ticks, seed, progress, unit)
+    if is_smooth:
+        return stability.with_stability(found, network, arrivals, unit)
     return replace(found, state_count=StateSpace(network, "").count if is_finite(network) else None)
 
 

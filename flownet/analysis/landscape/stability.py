@@ -12,9 +12,11 @@ from flownet.analysis.conditions import free_populations
 from flownet.analysis.equilibria.nearby import Sides
 from flownet.analysis.equilibria.result import FixedPoint
 from flownet.analysis.equilibria.search import fixed_points
+from flownet.analysis.equilibria.sizes import usual_sizes
 from flownet.analysis.equilibria.tick_map import TickMap, why_not_smooth
 from flownet.analysis.landscape.result import Attractor, Attractors
 from flownet.analysis.landscape.sampling import Arrival, are_alike
+from flownet.engine.state import State
 from flownet.models.jacobians import jacobian_of
 from flownet.models.parameters import Floats
 from flownet.network import Network
@@ -26,6 +28,7 @@ if TYPE_CHECKING:
 
 _MOST_SEARCHED = 400  # numbers in a state up to which other fixed points are searched for
 _MOST_RATED = 100  # attractors that get a multiplier
+_PROBED_STARTS = 8
 _SURE = 1e-5  # the error up to which a multiplier is given, relative if that is over 1
 _MOST_STARTS, _STARTS_TIMES_SIZE, _TICKS = 200, 6000, 200  # of that search
 _FLAT = 1e-3  # where a multiplier is this near 1, a fixed point's place is no surer than this
@@ -38,10 +41,20 @@ def is_smooth(network: Network) -> bool:
     return bool(models) and all(map(jacobian_of, models)) and not why_not_smooth(network)
 
 
-def with_stability(found: Attractors, network: Network, arrivals: Sequence[Arrival]) -> Attractors:
+def unit_of(network: Network) -> float:
+    """The usual size of a smooth network's smallest variable at the start, if that is below 1."""
+    tick_map = TickMap(network, 1)
+    starts = State.before_tick_zero(network, network.seed, network.initial.trials or _PROBED_STARTS)
+    sizes = usual_sizes(tick_map.points_of(starts)[:, : tick_map.present], tick_map)
+    return float(sizes.min(initial=1))
+
+
+def with_stability(
+    found: Attractors, network: Network, arrivals: Sequence[Arrival], unit: float
+) -> Attractors:
     """Add multipliers, and in a small network the fixed points that no sample has ended in."""
     tick_map = TickMap(network, 1)
-    sides, doubts = Sides(tick_map), list["Bounds"]()
+    sides, doubts = Sides(tick_map, unit), list["Bounds"]()
 
     def rated(attractor: Attractor, point: Floats, returned: int = 1) -> Attractor:
         bounds = _multiplier(sides, point, len(attractor.states), returned)
@@ -60,11 +73,12 @@ def with_stability(found: Attractors, network: Network, arrivals: Sequence[Arriv
     known, others = [a.states[0] for a in attractors if a.period == 1], []
     points, has_continuum = _fixed_points(tick_map, found.seed or 0)
     for point in points:
-        if any(are_alike(point.outputs, other) for other in known):
+        if any(are_alike(point.outputs, other, unit) for other in known):
             continue
         fixed = rated(Attractor(1, point.outputs[None], names=network.names), point.state)
         is_flat = fixed.multiplier is not None and abs(fixed.multiplier - 1) < _FLAT
-        if not (is_flat and any(np.abs(point.outputs - other).max() < _FLAT for other in known)):
+        gaps = [np.abs(point.outputs - other).max() for other in known]
+        if not (is_flat and any(gap < _FLAT * unit for gap in gaps)):
             others.append(fixed)
     others.sort(key=lambda attractor: attractor.states.tolist())
     lines = "fixed points lie side by side on a line, ring or surface, which fixed-points shows"
@@ -98,7 +112,7 @@ def _multiplier(sides: Sides, point: Floats, period: int, returned: int) -> Boun
     ticks, later = 0, point[None]
     while ticks < returned and period < returned:
         later, ticks = sides.tick_map.step(later).points, ticks + 1
-        if ticks % period == 0 and are_alike(point, later[0]):
+        if ticks % period == 0 and are_alike(point, later[0], sides.unit):
             break
     ticks = max(ticks, period)
     one, *others = (_radius(sides.tick_map, side, period) for side in sides.along(point, ticks))
