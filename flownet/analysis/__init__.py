@@ -12,7 +12,8 @@ from flownet.analysis.equilibria.result import Continuum, FixedPoint, FixedPoint
 from flownet.analysis.equilibria.search import fixed_points
 from flownet.analysis.fates.result import Fate, Fates
 from flownet.analysis.fates.search import fates
-from flownet.analysis.landscape.result import Attractor, Attractors
+from flownet.analysis.landscape.attractor import Attractor
+from flownet.analysis.landscape.result import Attractors
 from flownet.analysis.landscape.search import attractors
 from flownet.analysis.landscape.traps import TrapSpaces, trap_spaces
 from flownet.analysis.likeness import Similarity, similarity

@@ -18,13 +18,8 @@ from flownet.models.time import Duration, checked_dt
 from flownet.network import Network
 from flownet.network.arithmetic import Arithmetic
 from flownet.network.builder import NetworkBuilder
-from flownet.network.circuits import (
-    CircuitCopier,
-    CircuitGroup,
-    Copy,
-    refuse_other_clock,
-    require_room,
-)
+from flownet.network.circuits import CircuitGroup, Copy, refuse_other_clock, require_room
+from flownet.network.copying import CircuitCopier
 from flownet.network.prediction import Prediction
 from flownet.network.rule_edges import RuleError
 from flownet.network.rule_outputs import refuse_other_outputs

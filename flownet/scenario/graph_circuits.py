@@ -22,7 +22,6 @@ from flownet.models.time import Duration, checked_dt
 from flownet.network import Network, graphs
 from flownet.network.builder import NetworkBuilder
 from flownet.network.circuits import (
-    CircuitCopier,
     CircuitGroup,
     Copy,
     Variant,
@@ -30,6 +29,7 @@ from flownet.network.circuits import (
     refuse_other_clock,
     require_room,
 )
+from flownet.network.copying import CircuitCopier
 from flownet.network.defaults import edge_params_given, route_given
 from flownet.network.graph_edges import read_edges
 from flownet.network.names import Copies

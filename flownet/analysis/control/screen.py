@@ -11,7 +11,8 @@ from typing import Any
 
 import numpy as np
 
-from flownet.analysis.landscape.result import Attractor, Attractors, basin_text
+from flownet.analysis.landscape.attractor import Attractor, basin_text
+from flownet.analysis.landscape.result import Attractors
 from flownet.analysis.landscape.search import attractors, searchable
 from flownet.errors import InputError, TooLargeError, UnknownNameError, quoted
 from flownet.models.parameters import NUMBER

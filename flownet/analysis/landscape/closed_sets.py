@@ -12,7 +12,8 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from flownet.analysis.finite import StateSpace
-from flownet.analysis.landscape.result import Attractor, Attractors, in_order
+from flownet.analysis.landscape.attractor import Attractor, in_order
+from flownet.analysis.landscape.result import Attractors
 from flownet.limits import require_memory
 from flownet.network.edges import Ints
 from flownet.progress import Progress

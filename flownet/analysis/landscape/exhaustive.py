@@ -9,7 +9,8 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from flownet.analysis.finite import StateSpace
-from flownet.analysis.landscape.result import Attractor, Attractors, from_lowest, in_order
+from flownet.analysis.landscape.attractor import Attractor, from_lowest, in_order
+from flownet.analysis.landscape.result import Attractors
 from flownet.analysis.landscape.successors import NO_STATE, states_of, successors
 from flownet.engine.compiled.kernel import Int32Ptr, Int64Ptr, Kernel, UInt32Ptr
 from flownet.engine.compiled.program import run_once

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 import math
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
@@ -12,7 +13,8 @@ from numpy.typing import NDArray
 
 from flownet.analysis.conditions import free_members, require_time
 from flownet.analysis.holding import widened_levels
-from flownet.analysis.landscape.result import Attractor, Attractors, from_lowest, in_order
+from flownet.analysis.landscape.attractor import Attractor, from_lowest, in_order
+from flownet.analysis.landscape.result import Attractors
 from flownet.engine.batch import Batch, require_room, ticks_at_once
 from flownet.engine.state import State
 from flownet.errors import RunError
@@ -205,7 +207,7 @@ def _settle(
         try:
             batch = Batch(network, state, length)
             periods: Ints = np.zeros(batch.trials, np.int64)
-            watch = _resting if network.update == "asynchronous" else _periods
+            watch = {"asynchronous": _resting, "random": _unmoved}.get(network.update, _periods)
             for periods in watch(network, batch, state, length, counts.unit):
                 progress(batch.engine.tick / ticks)
                 if periods.all():
@@ -223,34 +225,52 @@ def _settle(
             state = _some(state, ~is_lost)
 
 
+def _stretches(network: Network, batch: Batch, ticks: int) -> Iterator[list[Floats]]:
+    """Run, and give each stretch's outputs and then its state variables, as `_starts` has them."""
+    hidden = [(name, p.nodes) for p in network.populations for name in p.model.state]
+    step = max(2 * network.edges.depth, ticks_at_once(network, batch.trials))
+    for done in range(0, ticks, step):
+        yield batch.advance(min(step, ticks - done), [("output", np.arange(network.size)), *hidden])
+
+
+def _starts(network: Network, start: State) -> list[Floats]:
+    """The past outputs and then each state variable, all as ``[trial, tick, node]``."""
+    hidden = [values[:, None, k] for values in start.hidden for k in range(values.shape[1])]
+    return [start.history[..., : network.size], *hidden]
+
+
 def _periods(
     network: Network, batch: Batch, start: State, ticks: int, unit: float
 ) -> Iterator[Ints]:
     """After each stretch of ticks, when each trial was first back at its start, or else 0."""
-    everyone, depth = np.arange(network.size), network.edges.depth
-    hidden = [(name, p.nodes) for p in network.populations for name in p.model.state]
-    starts = [start.history[..., : network.size]]
-    starts += [values[:, None, k] for values in start.hidden for k in range(values.shape[1])]
-    periods, recent = np.zeros(batch.trials, np.int64), starts[0]
-    step = max(2 * depth, ticks_at_once(network, batch.trials))
-    has_moved = np.zeros(batch.trials, bool)
-    for done in range(0, ticks, step):
-        count = min(step, ticks - done)
-        outputs, *variables = batch.advance(count, [("output", everyone), *hidden])
-        recent = np.concatenate([recent[:, len(recent[0]) - depth + 1 :], outputs], axis=1)
-        # The last row alone is quickly compared, and seldom leaves much to compare.
-        records = [(outputs, starts[0][:, -1:]), *zip([recent, *variables], starts, strict=True)]
-        if network.update == "random":  # a return is chance there, unless nothing has moved at all
-            for values, first in records:
-                has_moved |= ~_is_near(first[:, :1], values, _RETURNED, unit).all(axis=(1, 2))
-            if done + count == ticks:
-                periods = np.where(has_moved, 0, 1)
-        else:
-            is_back = np.repeat(periods[:, None] == 0, count, axis=1)
-            while any(_rule_out(is_back, values, first, unit) for values, first in records):
+    starts, periods, done = _starts(network, start), np.zeros(batch.trials, np.int64), 0
+    before, last_row = starts[0], starts[0][:, -1:]
+    for outputs, *variables in _stretches(network, batch, ticks):
+        is_back = np.repeat(periods[:, None] == 0, outputs.shape[1], axis=1)
+        # The last row alone is quickly compared, and seldom leaves anything to compare.
+        while _rule_out(is_back, outputs, last_row, unit):
+            pass
+        if is_back.any():
+            earlier = before[:, before.shape[1] - network.edges.depth + 1 :]
+            records = [np.concatenate([earlier, outputs], axis=1), *variables]
+            pairs = [(outputs, last_row), *zip(records, starts, strict=True)]
+            while any(_rule_out(is_back, values, first, unit) for values, first in pairs):
                 pass
             periods = np.where(is_back.any(axis=1), done + 1 + is_back.argmax(axis=1), periods)
+        before, done = outputs, done + outputs.shape[1]
         yield periods
+
+
+def _unmoved(
+    network: Network, batch: Batch, start: State, ticks: int, unit: float
+) -> Iterator[Ints]:
+    """The same under ``random``, where a return is chance unless nothing has moved at all."""
+    starts, has_moved = _starts(network, start), np.zeros(batch.trials, bool)
+    for records in itertools.chain([starts], _stretches(network, batch, ticks)):
+        for values, first in zip(records, starts, strict=True):
+            has_moved |= ~_is_near(first[:, :1], values, _RETURNED, unit).all(axis=(1, 2))
+        yield np.zeros(batch.trials, np.int64)
+    yield np.where(has_moved, 0, 1)
 
 
 def _rule_out(is_back: NDArray[np.bool_], values: Floats, start: Floats, unit: float) -> bool:

@@ -15,8 +15,9 @@ from typing import Any
 import numpy as np
 
 from flownet.analysis.finite import StateSpace
+from flownet.analysis.landscape.attractor import Attractor, from_lowest, in_order
 from flownet.analysis.landscape.gates import Gates, decoded
-from flownet.analysis.landscape.result import Attractor, Attractors, from_lowest, in_order
+from flownet.analysis.landscape.result import Attractors
 from flownet.network.schedule import DRAWN_UPDATES
 from flownet.progress import Progress
 

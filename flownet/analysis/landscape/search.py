@@ -13,7 +13,8 @@ from flownet.analysis.equilibria.tick_map import FEATURES
 from flownet.analysis.finite import StateSpace, is_finite
 from flownet.analysis.holding import continuously_drawn, start_count, widened_levels
 from flownet.analysis.landscape import asynchronous, gates, sampling, sat, stability, symbolic
-from flownet.analysis.landscape.result import Attractor, Attractors
+from flownet.analysis.landscape.attractor import Attractor
+from flownet.analysis.landscape.result import Attractors
 from flownet.analysis.symbolic.diagrams import has_libraries
 from flownet.analysis.symbolic.effort import Effort
 from flownet.errors import InputError, TooLargeError, did_you_mean, quoted

@@ -14,7 +14,8 @@ from flownet.analysis.equilibria.result import FixedPoint
 from flownet.analysis.equilibria.search import fixed_points
 from flownet.analysis.equilibria.sizes import usual_sizes
 from flownet.analysis.equilibria.tick_map import TickMap, why_not_smooth
-from flownet.analysis.landscape.result import Attractor, Attractors
+from flownet.analysis.landscape.attractor import Attractor
+from flownet.analysis.landscape.result import Attractors
 from flownet.analysis.landscape.sampling import Arrival, are_alike
 from flownet.engine.state import State
 from flownet.models.jacobians import jacobian_of

@@ -11,7 +11,8 @@ from functools import cached_property
 import numpy as np
 
 from flownet.analysis.finite import ages_of
-from flownet.analysis.landscape.result import Attractor, Attractors
+from flownet.analysis.landscape.attractor import Attractor
+from flownet.analysis.landscape.result import Attractors
 from flownet.analysis.symbolic.diagrams import Diagrams, require_libraries
 from flownet.analysis.symbolic.dynamics import Dynamics
 from flownet.analysis.symbolic.effort import Effort
