@@ -155,7 +155,7 @@ class Ahead(Layout):
 
     @cached_property
     def _costs(self) -> dict[tuple[int, ...], float]:
-        costs = {}
+        costs: dict[tuple[int, ...], float] = {}
         for choice in _CHOICES:
             tiers, rest = _divided(self.band, choice)
             if len(tiers) == len(choice):
