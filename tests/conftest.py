@@ -73,10 +73,11 @@ def eager_threads(monkeypatch):
     """Use three threads and every layout on networks that are far too small for that to pay."""
     import numba
 
-    from flownet.engine.compiled import governor, planner
+    from flownet.engine.compiled import governor, layouts, planner
 
     monkeypatch.setattr(numba.config, "NUMBA_NUM_THREADS", 3)
     monkeypatch.setattr(planner, "SHARED_WORK", 1)
     monkeypatch.setattr(planner, "FEWEST_BAND_EDGES", 1)
     monkeypatch.setattr(planner, "TICKS_FOR_A_COPY", 0)
+    monkeypatch.setattr(layouts.Bits, "ticks_to_pay", 0)
     monkeypatch.setattr(governor.Governor, "next_slice", lambda self, *most: most)

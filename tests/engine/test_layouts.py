@@ -139,3 +139,15 @@ def test_the_layout_follows_the_activity_without_changing_a_bit():
                 layouts.append(type(sim._stepper.engine._plan.summations[0].chosen).__name__)
     np.testing.assert_array_equal(traces[:2], traces[2:])
     assert layouts[0] == "Push" != layouts[1]
+
+
+def test_a_layout_that_is_slow_to_build_waits_for_a_long_run(monkeypatch):
+    network = random_network(1, ["step"], size=3000, weights=[-1, 1])
+    sim, traces, layouts = Simulation(network, engine="compiled", threads=1), [], []
+    for ticks in (100, 300):
+        traces.append(sim.run(ticks).output)
+        layouts.append(type(sim._stepper.engine._plan.summations[0].chosen).__name__)
+    assert layouts[0] != "Bits" == layouts[1]
+    monkeypatch.setattr(planner, "LAYOUTS", [Rows])
+    by_rows = Simulation(network, engine="compiled").run(400).output
+    np.testing.assert_array_equal(np.vstack(traces), by_rows)

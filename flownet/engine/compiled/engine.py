@@ -76,7 +76,7 @@ class CompiledEngine(Engine):
         self._team: Team | None = None
         self._network, self._touched = network, setup.controls.touched.copy()
         self._fault = self._memory.fault.data
-        self._review_gap = self._next_review = 0
+        self._review_gap = self._next_review = self._ticks_run = 0
         self._parallel: parallel_ticks.ParallelTicks | None = None
         self._may_be_parallel, self._ticks_alike = parallel_ticks.suits_wiring(setup), 0
 
@@ -188,6 +188,7 @@ class CompiledEngine(Engine):
 
     def _run(self, team: Team, ticks: int, threads: int) -> None:
         first, fault = self.tick, self._fault
+        self._ticks_run += ticks
         # An input that is fed by a node reads it a tick later, whatever the edges' delays are.
         may_part = threads > 1 and (self.setup.controls.fed < 0).all()
         apart = self._plan.ticks_apart(ticks) if may_part else 1
@@ -238,10 +239,10 @@ class CompiledEngine(Engine):
         if self.tick >= self._next_review:
             self._review_gap = min(4 * self._review_gap, 64 + _REVIEW_WORK // self._work)
             self._next_review = self.tick + self._review_gap
-            if self._plan.choose_layouts(self.outputs()[0]):
+            if self._plan.choose_layouts(self.outputs()[0], self._ticks_run):
                 self._team = None
         if self._team is None:
-            self._plan.choose_layouts(self.outputs()[0])
+            self._plan.choose_layouts(self.outputs()[0], self._ticks_run)
             self._routines.is_general = self._is_real_time
             parts = (self._plan, self._routines, self._synapses, self._probes)
             tick = assembly.Assembly(self._memory, *parts, self._single_turns())

@@ -85,7 +85,7 @@ class Kernel:
                 with contextlib.suppress(RuntimeError):  # no folder can be written to
                     native._cache = KernelCache(entry)  # type: ignore[attr-defined]
             native.compile()
-            _LOADED[name] = native
+            _LOADED.setdefault(name, native)  # another thread may already be using its own
         return cast(int, _LOADED[name].address)
 
 

@@ -91,11 +91,12 @@ class Summation:
             self.built[layout] = layout.build()
         return self.built[layout]
 
-    def choose(self, activity: float) -> bool:
-        """Take the cheapest layout, if that is worth a change. Says whether it was."""
-        if not self.options:
+    def choose(self, activity: float, ticks: int) -> bool:
+        """Take the cheapest layout after so many ticks, if worth a change. Says whether it was."""
+        ready = [each for each in self.options if ticks >= each.ticks_to_pay or each in self.built]
+        if not ready:
             return False
-        costs = {layout: layout.cost(activity) for layout in self.options}
+        costs = {layout: layout.cost(activity) for layout in ready}
         best = min(costs, key=costs.__getitem__)
         if self.chosen is None or costs[best] < _WORTH_A_CHANGE * costs[self.chosen]:
             self.chosen, self.routine = best, self.calls_of(best)
@@ -196,11 +197,16 @@ class Plan:
         layouts = [layout for summation in self.summations for layout in summation.options]
         self.is_sensitive = any(layout.is_sensitive for layout in layouts)
 
-    def choose_layouts(self, outputs: NDArray[np.float64]) -> bool:
-        """Choose by the activity in these outputs and earlier ones. Says if that is a change."""
+    def choose_layouts(self, outputs: NDArray[np.float64], ticks: int = 0) -> bool:
+        """Choose by the activity in these outputs and earlier ones, and by the ticks run so far.
+
+        Says whether that is a change.
+        """
         activity = float(self._fan_out[outputs != 0].sum())
         self._activity = activity if self._activity is None else (self._activity + activity) / 2
-        changes = [summation.choose(self._activity) for summation in self.summations]
+        changes = [
+            each.choose(self._activity, ticks * self._memory.blocks) for each in self.summations
+        ]
         return any(changes)
 
     def build_every_layout(self) -> list[Call]:

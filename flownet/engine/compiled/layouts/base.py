@@ -115,12 +115,14 @@ class Band:
 class Layout(ABC):
     """One way to make a band's sums."""
 
-    #: Whether the cost depends on the activity, so that the choice has to be reviewed.
+    #: Whether the activity or the length of the run matter, so that the choice has to be reviewed.
     is_sensitive = False
     #: Whether it reads the bit planes instead of the outputs, as far as their kinds allow.
     reads_planes = False
     #: Whether it follows any offsets, and so can read the state variables that edges carry.
     reads_any_ring = False
+    #: The ticks of all blocks after which a run is likely to be long enough to pay for building it.
+    ticks_to_pay = 0
 
     def __init__(self, band: Band) -> None:
         self.band = band

@@ -66,7 +66,8 @@ def _adding_kernel(dtype: np.dtype[Any]) -> Kernel:
 
 
 class Bits(Layout):
-    reads_planes = True
+    is_sensitive = reads_planes = True
+    ticks_to_pay = 300  # setting the switches takes as long as a thousand ticks of `Slices`
 
     @classmethod
     def suits(cls, band: Band) -> bool:
