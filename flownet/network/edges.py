@@ -266,7 +266,7 @@ def summing_order(
         raise InputError(cause, remedy="Use fewer edge models, or shorter delays.")
     order = None
     if (target[1:] < target[:-1]).any():
-        order = np.argsort(target, kind="stable").astype(np.int32)
+        order = stable_order(target).astype(np.int32)
     for first, last in row_chunks(starts):
         part = slice(starts[first], starts[last])
         picked = part if order is None else order[part]
@@ -280,6 +280,20 @@ def summing_order(
             order = np.arange(len(source), dtype=np.int32) if order is None else order
             order[part] = order[part][_order_within(targets - first, rank)]
     return order
+
+
+def stable_order(keys: Ints) -> Ints:
+    """As a stable ``argsort`` of numbers from 0 to 2³² − 1, by a plain sort, which is far quicker.
+
+    >>> stable_order(np.array([7, 2, 7, 2]))
+    array([1, 3, 0, 2])
+    """
+    pairs = keys.astype(np.uint64)
+    pairs <<= np.uint64(32)
+    pairs |= np.arange(len(keys), dtype=np.uint32)
+    pairs.sort()
+    pairs &= np.uint64(2**32 - 1)
+    return pairs.view(np.int64)
 
 
 def _order_within(rows: Ints, rank: Ints) -> Ints:

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from flownet import Network, Simulation
-from flownet.engine.compiled import planner, routines
+from flownet.engine.compiled import planner, random_turns, routines
 from flownet.engine.compiled.layouts import LAYOUTS, Ahead, Panels, Rows, Slices, ahead, slices
 
 SHAPES = {
@@ -151,3 +151,10 @@ def test_a_layout_that_is_slow_to_build_waits_for_a_long_run(monkeypatch):
     monkeypatch.setattr(planner, "LAYOUTS", [Rows])
     by_rows = Simulation(network, engine="compiled").run(400).output
     np.testing.assert_array_equal(np.vstack(traces), by_rows)
+
+
+def test_fetching_the_edges_of_later_turns_changes_nothing(monkeypatch):
+    monkeypatch.setattr(random_turns, "CACHED_EDGES", 1)
+    network = random_network(1, ["tanh", "sign"], size=30, has_hubs=True, update="random")
+    slow, fast = (Simulation(network, engine=each, trials=2) for each in ("process", "compiled"))
+    np.testing.assert_array_equal(fast.run(9).output, slow.run(9).output)

@@ -16,34 +16,31 @@ from typing import Protocol
 import numpy as np
 from numpy.typing import NDArray
 
-from flownet.engine.compiled import driver, steps
+from flownet.engine.compiled import driver
 from flownet.engine.compiled.drawing import Drawing
 from flownet.engine.compiled.intrinsics import prefetch
 from flownet.engine.compiled.kernel import Call, FloatPtr, Kernel, UInt32Ptr
 from flownet.engine.compiled.layouts import Band
-from flownet.engine.compiled.layouts.rows import sum_rows
 from flownet.engine.compiled.memory import Memory
 from flownet.engine.compiled.placement import Group
 from flownet.engine.compiled.planner import Plan, Task
 from flownet.engine.compiled.probes import ProbeCalls
 from flownet.engine.compiled.program import (
-    COUNT,
     FIRST_TICK,
     REGISTERS,
-    SCHEDULE,
     STOP_TICK,
     TICK,
     TILE,
     Operand,
     Program,
+    Segment,
     aligned,
     aligned_copy,
 )
+from flownet.engine.compiled.random_turns import segments_of_turns
 from flownet.engine.compiled.single_turns import SingleTurns
 from flownet.engine.compiled.synapses import Synapses
 from flownet.numerics.random import Purpose
-
-Segment = tuple[int, int, int]  # a routine, START and COUNT
 
 _EVERYONE = -1
 
@@ -207,33 +204,14 @@ class Assembly:
         return [(at, first, min(size, stop - first)) for first in range(start, stop, size)]
 
     def _random_turns(self, stage: Sequence[Task]) -> list[Segment]:
-        """Segments that sort the turns, then one for each neuron, which those fill in.
-
-        The new row starts as a copy of the last, so that edges read each neuron's latest output.
-        """
-        memory, outputs = self._memory, self._memory.outputs
-        start, stop = stage[0].start, stage[-1].stop
-        draws = self._routines.drawing.drawn(Purpose.TURN)
-        prepare = []
-        for rows in map(memory.rows_of, memory.carried):
-            last = outputs.tile(age=1, row=rows[0])
-            prepare += [steps.copy(COUNT, outputs.tile(row=row), last) for row in rows]
-        segments = self._tiles(prepare, start, stop)
-
-        summing = [sum_rows(memory, wiring) for wiring in memory.placement.wirings]
-        routine_at = np.zeros(memory.elements, np.int64)
+        models = {}
         for group in (group for task in stage for group in task.groups):
             routine = self._models[group.population]
             if edges := self._synapses.get(group):
                 routine = [*edges.before, *edges.sending, *routine, *edges.updating]
-            routine_at[group.start : group.stop] = self._program.add([*summing, *routine])
-        count, node_at = stop - start, memory.placement.node_at
-        buckets = memory.ring(1, count + 1, np.int64).at()
-        # A segment is three words of 8 bytes, and the turns come right after that of the shuffle.
-        turns = Operand(SCHEDULE, 3 * 8 * (len(self._steps) + len(segments) + 1))
-        shuffle = steps.shuffle_turns(count, start, draws.at(), node_at, routine_at, buckets, turns)
-        segments.append((self._program.add([shuffle]), 0, 0))
-        return segments + [(0, 0, 1) for _ in range(count)]
+            models[group] = routine
+        draws = self._routines.drawing.drawn(Purpose.TURN)
+        return segments_of_turns(self._memory, self._program, models, draws, len(self._steps))
 
 
 @Kernel

@@ -23,6 +23,11 @@ LINE = 64  # bytes in a cache line, and in the widest vector
 TILE = 512  # elements that go through a routine together, so that they stay in the first cache
 
 
+#: The place of a routine, with the START and COUNT of the elements that it is to work on.
+Segment = tuple[int, int, int]
+BYTES_PER_SEGMENT = 3 * 8
+
+
 class Operand(NamedTuple):
     """``register + offset + step × START``. ``owner`` keeps the memory alive."""
 

@@ -19,7 +19,16 @@ from flownet.engine.compiled.kernel import Call, FloatPtr, Int32Ptr, Int64Ptr, K
 from flownet.engine.compiled.layouts.rows import sum_rows
 from flownet.engine.compiled.memory import Memory
 from flownet.engine.compiled.placement import Group
-from flownet.engine.compiled.program import FIRST_TICK, SCHEDULE, TICK, TILE, Operand, Program
+from flownet.engine.compiled.program import (
+    BYTES_PER_SEGMENT,
+    FIRST_TICK,
+    SCHEDULE,
+    TICK,
+    TILE,
+    Operand,
+    Program,
+    Segment,
+)
 from flownet.engine.compiled.routines import Routines
 from flownet.engine.state import Setup
 from flownet.network.names import Indices
@@ -29,7 +38,6 @@ from flownet.numerics.random import Purpose, stream_key
 COPIED_FOR_ONE = 40
 
 _FIRST_TICK = Operand(FIRST_TICK)
-_BYTES_PER_SEGMENT = 3 * 8
 # In the units of `work_of`: four times what a call of the driver costs a trial, and each neuron.
 _WORK_TO_BEGIN, _WORK_TO_COPY = 4000, 24
 
@@ -93,7 +101,7 @@ class SingleTurns:
 
     def segments(
         self, program: Program, groups: Sequence[Group], models: Sequence[Sequence[Call]], at: int
-    ) -> list[tuple[int, int, int]]:
+    ) -> list[Segment]:
         """The segments of these groups, which are to stand in the schedule from place ``at`` on."""
         memory, placement, network = self._memory, self._memory.placement, self._setup.network
         neurons = np.flatnonzero(~network.takes_no_turn).astype(np.int32)
@@ -125,7 +133,7 @@ class SingleTurns:
             turn_at,
             waiting_at,
             recalled,
-            Operand(SCHEDULE, _BYTES_PER_SEGMENT * (at + len(segments) + 1)),
+            Operand(SCHEDULE, BYTES_PER_SEGMENT * (at + len(segments) + 1)),
         )
         segments.append((program.add([choice]), 0, 0))
         return segments + [(0, groups[0].start, 1)] * (recalled + 1)
@@ -133,7 +141,7 @@ class SingleTurns:
     def _drawing(self, group: Group) -> list[Call]:
         return [call for call, _, _ in self._routines.drawing.ranges([group])]
 
-    def _net_inputs(self, program: Program, group: Group) -> Iterator[tuple[int, int, int]]:
+    def _net_inputs(self, program: Program, group: Group) -> Iterator[Segment]:
         slots = self._summed_slots
         slots = slots[(group.start <= slots) & (slots < group.stop)]
         if not len(slots):

@@ -31,7 +31,7 @@ from flownet.engine.compiled.program import LINE, Operand, aligned
 from flownet.engine.compiled.vectors import as_floats, load, masked, splat, store, store_first
 from flownet.engine.state import BINARY, REAL
 from flownet.models.parameters import Floats
-from flownet.network.edges import Ints
+from flownet.network.edges import Ints, stable_order
 
 _TEAM = 64
 _LARGEST_SUM = 2**31 - 1
@@ -89,13 +89,13 @@ class Bits(Layout):
         bits -= 8 * first_byte
 
         readers = np.bincount(bits)
-        by_readers = np.argsort(-readers, kind="stable")
+        by_readers = stable_order(readers.max() - readers)
         rank = np.argsort(by_readers)
         window = memory.window(memory.bit_planes(), first_byte)
         stretch = _byte_starts(np.array([len(rank)]))
         sources, sorting = self._moving(window, stretch, np.arange(len(rank)), rank)
 
-        by_bit = np.argsort(bits, kind="stable")
+        by_bit = stable_order(bits)
         turn = np.empty_like(bits)  # how many earlier edges read the same bit
         turn[by_bit] = repeats(bits[by_bit])
         stretches = _byte_starts(np.bincount(turn))

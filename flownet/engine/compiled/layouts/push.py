@@ -3,6 +3,7 @@
 Sources are visited in the order of summation, and skipping a zero changes no bit.
 """
 
+import functools
 from functools import cached_property
 
 import numpy as np
@@ -17,36 +18,41 @@ from flownet.engine.compiled.kernel import (
     UInt16Ptr,
 )
 from flownet.engine.compiled.layouts.base import Band, Layout, repeats
-from flownet.engine.compiled.program import aligned, aligned_copy
+from flownet.engine.compiled.program import aligned
 from flownet.engine.state import REAL
+from flownet.network.edges import stable_order
 
 _BUNDLE = 8  # each source's edges are filled up to a multiple of this with zeros
+_FEW_EDGES = 4  # for a source, below which the zeros would cost more than they save
 _AHEAD = 3  # sources whose edges are fetched before their turn
 
 
-@Kernel
-def _push(
-    rows: int,
-    sums: FloatPtr,
-    active: Int32Ptr,
-    outputs: FloatPtr,
-    starts: Int32Ptr,
-    targets: UInt16Ptr,
-    weights: FloatPtr,
-) -> None:
-    for row in range(rows):
-        sums[row] = 0.0
-    found = active[0]
-    for turn in range(1, found + 1):
-        coming = active[min(turn + _AHEAD, found)]
-        slot, y = active[turn], outputs[turn]
-        prefetch(starts, active[min(turn + 2 * _AHEAD, found)], 0)
-        first, later = _BUNDLE * starts[slot], _BUNDLE * starts[coming]
-        for step in range(0, _BUNDLE * starts[slot + 1] - first, _BUNDLE):
-            prefetch(weights, later + step, 0)
-            prefetch(targets, later + step, 0)
-            for edge in range(first + step, first + step + _BUNDLE):
-                sums[targets[edge]] += weights[edge] * y
+@functools.cache
+def _kernel(bundle: int) -> Kernel:
+    def push(
+        rows: int,
+        sums: FloatPtr,
+        active: Int32Ptr,
+        outputs: FloatPtr,
+        starts: Int32Ptr,
+        targets: UInt16Ptr,
+        weights: FloatPtr,
+    ) -> None:
+        for row in range(rows):
+            sums[row] = 0.0
+        found = active[0]
+        for turn in range(1, found + 1):
+            coming = active[min(turn + _AHEAD, found)]
+            slot, y = active[turn], outputs[turn]
+            prefetch(starts, active[min(turn + 2 * _AHEAD, found)], 0)
+            first, later = bundle * starts[slot], bundle * starts[coming]
+            for step in range(0, bundle * starts[slot + 1] - first, bundle):
+                prefetch(weights, later + step, 0)
+                prefetch(targets, later + step, 0)
+                for edge in range(first + step, first + step + bundle):
+                    sums[targets[edge]] += weights[edge] * y
+
+    return Kernel(push)
 
 
 class Push(Layout):
@@ -68,17 +74,19 @@ class Push(Layout):
     def build(self) -> list[Call]:
         band, reach, active = self.band, self.band.reach, self._active
         slots = band.offsets - reach.start
-        order = np.argsort(slots.astype(np.min_scalar_type(len(reach))), kind="stable")
-        bundles = -(-np.bincount(slots) // _BUNDLE)
-        starts = np.cumsum(np.r_[0, bundles], dtype=np.int32)
-        at = _BUNDLE * starts[slots[order]] + repeats(slots[order])
-        targets = aligned_copy(np.arange(_BUNDLE * starts[-1]) % _BUNDLE % band.rows, np.uint16)
-        weights = aligned(len(targets))
+        order, counts = stable_order(slots), np.bincount(slots)
+        is_few = band.edge_count < _FEW_EDGES * np.count_nonzero(counts)
+        bundle = 1 if is_few else _BUNDLE
+        starts = np.cumsum(np.r_[0, -(-counts // bundle)], dtype=np.int32)
+        slots = slots[order]
+        at = bundle * starts[slots] + repeats(slots)
+        targets, weights = (aligned(bundle * starts[-1], kind) for kind in (np.uint16, np.float64))
+        targets.reshape(-1, bundle)[:] = (
+            np.arange(bundle) % band.rows
+        )  # so no zero waits for another
         targets[at], weights[at] = band.targets[order], band.weights[order]
-        return [
-            active.finding(),
-            _push(band.rows, band.sums, active.slots, active.values, starts, targets, weights),
-        ]
+        lists = (active.slots, active.values, starts, targets, weights)
+        return [active.finding(), _kernel(bundle)(band.rows, band.sums, *lists)]
 
     @cached_property
     def _active(self) -> ActiveSlots:

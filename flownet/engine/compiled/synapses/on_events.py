@@ -30,7 +30,7 @@ from flownet.engine.compiled.synapses.reading import Argument, Operands, Reading
 from flownet.engine.edge_state import BY_AXON, BY_EDGE, BY_SET, BY_TARGET, SetState, keys_of
 from flownet.formulas.edge import PRE
 from flownet.formulas.edge_program import ON_POST, ON_PRE, EdgeRule, assigned_at, faded_now
-from flownet.network.edges import EdgeSet, Ints
+from flownet.network.edges import EdgeSet, Ints, stable_order
 from flownet.numerics.elementary import exp
 
 _KNOWN_AGES = 2**15  # ticks for which the fading factor is looked up
@@ -178,7 +178,7 @@ class OnEvents(Bundle):
         self._axon_at = np.full(len(reach), -1, np.int32)
         self._axon_at[self._axon_slots] = np.arange(len(self._axon_slots))
         self._axon_starts = np.cumsum(np.r_[0, fan_out[self._axon_slots]], dtype=np.int64)
-        order = np.argsort(slots, kind="stable")
+        order = stable_order(slots)
         self.places = np.empty(self.count, np.uint32)
         self.places[order] = np.arange(self.count, dtype=np.uint32)
         first_members = self.members[order[self._axon_starts[:-1]]]
