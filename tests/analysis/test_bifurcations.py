@@ -251,6 +251,19 @@ def test_a_branch_of_centres_is_called_marginal_as_its_fixed_points_are():
     assert found.plot(new_axes()).lines[0].get_linestyle() == ":"
 
 
+def test_the_steps_beside_a_branch_point_do_not_make_a_slow_branch_marginal():
+    model = flownet.neuron_formula(
+        "slow", params={"r": 0}, state={"x": 0.5}, equations="dx/dt = r * x - x**3", output="x"
+    )
+    found = bifurcations(
+        lambda r: Network.from_arrays(1, model=model, dt=1e-3, r=r), {"r": (-1, 1)}
+    )
+    assert {kind for branch in found.branches for _, kind in branch.stretches} == {
+        "stable",
+        "unstable",
+    }
+
+
 def test_the_folds_of_a_switch_do_not_depend_on_its_unit():
     model = flownet.neuron_formula(
         "nanomolar",

@@ -52,6 +52,15 @@ def test_the_points_depend_neither_on_the_unit_nor_on_a_start_near_0(unit, start
     assert not found.slow
 
 
+@pytest.mark.parametrize("threshold", [0.3, 0.003])
+def test_a_small_start_hides_no_large_point_where_the_rule_bends(threshold):
+    equations = [f"dx/dt = -x * (x - {threshold}) * (x - 1)", "de/dt = x * x - e"]
+    model = flownet.neuron_formula("m", state={"x": 2e-3, "e": 0}, equations=equations, output="x")
+    network = Network.from_arrays(1, [], [], model=model, dt=0.1)
+    found = analysis.fixed_points(network, ticks=100, samples=40, seed=1)
+    assert [point.outputs.item() for point in found] == pytest.approx([0, 1, threshold], abs=1e-9)
+
+
 def test_a_point_far_beyond_the_run_is_found_through_an_edge_model():
     squaring = flownet.edge_formula("squaring", sends="weight * pre * pre")
     neuron = Network.from_arrays(1, [0], [0], 0.25, model="linear", bias=0.75, edge_model=squaring)

@@ -118,22 +118,29 @@ class Branch:
         It is ``"stable"``, ``"unstable"``, or ``"marginal"`` where the largest eigenvalue stays on
         the unit circle.
         """
-        is_unstable, is_on_circle = self.unstable > 0, self.radius > 1 - NEUTRAL
+        is_unstable = self.unstable > 0
         if len(self.values) > 1:  # a part is what lies between steps
             is_unstable = is_unstable[:-1] | is_unstable[1:]
-            is_on_circle = is_on_circle[:-1] & is_on_circle[1:]
-        if len(self.values) > 2:  # one such part alone only joins two bifurcations
-            beside = np.r_[False, is_on_circle & ~is_unstable, False]
-            is_on_circle &= beside[:-2] | beside[2:]
-        kinds = np.select([is_unstable, is_on_circle], ["unstable", "marginal"], "stable")
-        borders = [0, *(1 + np.flatnonzero(kinds[1:] != kinds[:-1])).tolist(), len(kinds)]
-        return [(slice(a, b + 1), str(kinds[a])) for a, b in pairwise(borders)]
+        borders = [0, *(1 + np.flatnonzero(np.diff(is_unstable))).tolist(), len(is_unstable)]
+        stretches = []
+        for first, last in pairwise(borders):
+            radii = self.radius[first : last + 1]
+            # Two steps alone may be two bifurcations, which are on the circle in any case.
+            is_marginal = len(radii) != 2 and (radii > 1 - NEUTRAL).all()
+            kind = "unstable" if is_unstable[first] else "marginal" if is_marginal else "stable"
+            stretches.append((slice(first, last + 1), kind))
+        return stretches
 
     @property
     def stable_ranges(self) -> list[tuple[float, float]]:
         """The lowest and highest value of the param on each of its stable parts."""
-        parts = [self.values[steps] for steps, kind in self.stretches if kind == "stable"]
-        if "closed" in self.ends and len(parts) > 1 and not self.unstable[[1, -2]].any():
+        stretches = self.stretches
+        parts = [self.values[steps] for steps, kind in stretches if kind == "stable"]
+        if (
+            "closed" in self.ends
+            and len(parts) > 1
+            and stretches[0][1] == stretches[-1][1] == "stable"
+        ):
             parts = [*parts[1:-1], np.r_[parts[-1], parts[0]]]  # the loop began within this part
         return sorted((float(part.min()), float(part.max())) for part in parts)
 

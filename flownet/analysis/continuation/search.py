@@ -14,7 +14,6 @@ from flownet.analysis.continuation.family import Family, Span
 from flownet.analysis.continuation.following import Path, follow
 from flownet.analysis.continuation.result import Bifurcation, Bifurcations, Branch
 from flownet.analysis.equilibria.search import fixed_points
-from flownet.analysis.equilibria.sizes import usual_sizes
 from flownet.models.parameters import Floats, whole_number
 from flownet.numerics.products import one_blas_thread
 from flownet.progress import Progress, no_progress, share_between
@@ -108,7 +107,7 @@ def bifurcations(
         network = family.map_at(share).network
         there = fixed_points(network, samples=samples, ticks=_TICKS, seed=0, progress=searching)
         found += [(point.state, share) for point in there.points]
-        sizes.append(usual_sizes(there.trajectories, family.map_at(share)).max())
+        sizes.append(there.scale.max())
         has_continua |= bool(there.continua) and 0 < share < 1  # an end may be a bifurcation
     curve = Curve(family, _typical_distance([point for point, _ in found], min(1.0, *sizes)))
     search = _Search(period, most, share_between(progress, 0.1, 1))

@@ -200,6 +200,8 @@ class FixedPoints(Result):
     trajectories : ndarray
         States along the run that gave the starts, as ``[trial, moment, variable]``, without the
         variables of earlier ticks. It is empty if the starts were given as numbers.
+    scale : ndarray
+        The usual size of each present value, in which the search measured its steps.
     starts, unsettled, diverged : int
         The number of starts, how many led to no point, and how many overflowed.
     seed : int or None
@@ -222,6 +224,7 @@ class FixedPoints(Result):
     slow: Sequence[FixedPoint]
     inputs: Mapping[str, float]
     trajectories: Floats
+    scale: Floats
     starts: int
     unsettled: int
     diverged: int

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 from itertools import pairwise
 from typing import Any
 
@@ -16,7 +17,7 @@ from flownet.analysis.equilibria.descent import Descent, Ends
 from flownet.analysis.equilibria.nearby import Sides
 from flownet.analysis.equilibria.result import Continuum, FixedPoint, FixedPoints
 from flownet.analysis.equilibria.rule import are_artefacts, require_smooth, with_fixed_rule
-from flownet.analysis.equilibria.sizes import usual_sizes
+from flownet.analysis.equilibria.sizes import small_sizes, usual_sizes
 from flownet.analysis.equilibria.tick_map import Step, TickMap
 from flownet.analysis.moment import moment_of
 from flownet.errors import InputError, TooLargeError
@@ -35,6 +36,7 @@ _MOST_ROUNDS = 3  # of starts between the fixed points that are known
 # Points this near, in parts of each variable's usual size, are one. The place of a slow point is
 # less sure, and so is that of a lone fixed point with the eigenvalue 1.
 _ALIKE, _ALIKE_IF_SLOW, _ALIKE_IF_FLAT = 1e-6, 2e-3, 1e-2
+_FAR = 30  # usual sizes
 _SLOW = 0.1  # the share of the usual size of a state by which a tick may move a slow point
 _STABILITIES = ["stable", "marginal", None, "unstable"]
 
@@ -122,21 +124,28 @@ def fixed_points(
     if is_drawn:
         followed = source if starts is None else starts
         run = starting.run_of(followed, tick_map, ticks, moment.seed, running)
-        descent = Descent(tick_map, usual_sizes(run, tick_map))
-        ends = _around(run, descent, samples, tolerance, moment.seed, descending)
+        states, sizes = run, usual_sizes(run)
+        search = partial(_around, run, samples=samples, tolerance=tolerance, seed=moment.seed)
     else:
         usual = tick_map.points_of(regrouped(moment.state, network))[0, : tick_map.present]
         given, run = starting.given_starts(starts, tick_map, usual), np.empty((0, 0, len(usual)))
         _checked_count(len(given))
-        descent = Descent(tick_map, np.fmax(usual_sizes(given, tick_map), np.abs(given).max(0)))
-        ends = descent.from_starts(given, tolerance, descending)
+        states, sizes = given, np.maximum(np.abs(given).max(axis=0), 1)
+        search = partial(Descent.from_starts, starts=given, tolerance=tolerance)
+    descent = Descent(tick_map, sizes)
+    ends = search(descent, progress=descending)
+    if (small := small_sizes(states, tick_map)) is not None:
+        closer = Descent(tick_map, small)
+        near = search(closer, progress=no_progress)
+        if _has_small_point(near, closer):
+            descent, ends = closer, _with_far_points(near, closer, ends, sizes)
 
     scale = descent.scale
     sides = Sides(tick_map, unit=min(1.0, scale.min()))
     is_artefact = are_artefacts(tick_map, ends.points, scale)
     if (is_artefact & ends.is_fixed).any():
         notes.append("points that only the integration's step makes stand still were left out")
-    fixed = _distinct(ends, ends.is_fixed & ~is_artefact, _ALIKE * scale, sides)
+    fixed = _distinct(ends, ends.is_fixed & ~is_artefact, scale, _ALIKE, sides)
     is_slow = ends.is_slow & (ends.residuals <= max(tolerance, _SLOW * np.linalg.norm(scale)))
     is_listed = is_slow & ~is_artefact & ~_are_beside_fixed(ends, scale)
     alone, continua = _grouped(fixed, descent, share_between(progress, 0.8, 1))
@@ -144,9 +153,10 @@ def fixed_points(
     return FixedPoints(
         points=alone,
         continua=continua,
-        slow=_distinct(ends, is_listed, _ALIKE_IF_SLOW * scale, sides),
+        slow=_distinct(ends, is_listed, scale, _ALIKE_IF_SLOW, sides),
         inputs={network.names[k]: held.item(k) for k in np.flatnonzero(network.is_input)},
         trajectories=run,
+        scale=scale,
         starts=len(ends.points),
         unsettled=int((~ends.is_fixed & ~is_slow).sum()) - diverged,
         diverged=diverged,
@@ -186,6 +196,34 @@ def _around(
     return ends
 
 
+def _has_small_point(ends: Ends, descent: Descent) -> bool:
+    """Whether a fixed point shows that the small sizes are the model's own.
+
+    A product or power bends at any size, so it takes a lone point whose small values are not all 0.
+    """
+    scale = descent.scale
+    shares = np.abs(ends.points / scale)[:, scale < 1].max(axis=1)
+    is_small = ends.is_fixed & (shares > _ALIKE_IF_FLAT) & (shares < _FAR)
+    points = _distinct(ends, is_small, scale, _ALIKE, Sides(descent.tick_map, scale.min()))
+    return not all(map(_is_flat, points))
+
+
+def _with_far_points(near: Ends, closer: Descent, wide: Ends, sizes: Floats) -> Ends:
+    """Add the fixed points that only a wider search has reached. Its slow points are plateaus."""
+    is_far = (np.abs(wide.points) > _FAR * closer.scale).any(axis=1)
+    is_in_reach = (np.abs(wide.points) < _FAR * sizes).all(axis=1)
+    starts = wide.points[wide.is_fixed & is_far & is_in_reach]
+    if not len(starts):
+        return near
+    far = closer.from_starts(starts)
+    return Ends.joined([near, Ends._make(column[far.is_fixed] for column in far)])
+
+
+def _is_flat(point: FixedPoint) -> bool:
+    """Whether other fixed points may lie right beside it."""
+    return point.is_on_kink or bool(np.abs(point.eigenvalues - 1).min() < 1e-5)
+
+
 def _are_beside_fixed(ends: Ends, scale: Floats) -> np.ndarray:
     """Which ends have only stopped short of a fixed point."""
     from scipy.spatial import KDTree
@@ -196,13 +234,16 @@ def _are_beside_fixed(ends: Ends, scale: Floats) -> np.ndarray:
     return is_beside
 
 
-def _distinct(ends: Ends, is_chosen: np.ndarray, apart: Floats, sides: Sides) -> list[FixedPoint]:
+def _distinct(
+    ends: Ends, is_chosen: np.ndarray, scale: Floats, apart: float, sides: Sides
+) -> list[FixedPoint]:
     """The best of each cluster of the chosen ends, with the smallest residual first."""
     chosen = np.flatnonzero(is_chosen)
     if not len(chosen):
         return []
     chosen = chosen[np.argsort(ends.residuals[chosen], kind="stable")]
-    firsts, counts = np.unique(first_alike(ends.points[chosen] / apart, 1), return_counts=True)
+    places = np.arcsinh(ends.points[chosen] / scale)  # a far point is less sure
+    firsts, counts = np.unique(first_alike(places, apart), return_counts=True)
     tick_map, present = sides.tick_map, ends.points[chosen[firsts]]
     states = tick_map.steady(np.where(np.abs(present) < 1e-13 * sides.unit, 0.0, present))
     step, (below, above, is_on_kink) = tick_map.step(states), sides.beside(states)
@@ -235,8 +276,7 @@ def _grouped(
     flat: list[FixedPoint] = []
     for done, point in enumerate(points):
         progress(done / len(points))
-        is_flat = point.is_on_kink or np.abs(point.eigenvalues - 1).min() < 1e-5
-        (flat if is_flat else alone).append(point)
+        (flat if _is_flat(point) else alone).append(point)
     states = np.array([point.state[: len(descent.scale)] for point in flat])
     continua: list[Continuum] = []
     is_left = np.ones(len(flat), np.bool_)

@@ -14,20 +14,30 @@ _PROBED_STATES = 16
 _CLEAR_BEND, _ROUNDING = 0.05, 1e-12
 
 
-def usual_sizes(states: Floats, tick_map: TickMap) -> Floats:
-    """How large each present value gets in some states, ``[..., value]``, and mostly at least 1.
+def usual_sizes(states: Floats) -> Floats:
+    """How large each of ``[..., value]`` gets, but at least 1, and not much more if it explodes."""
+    sizes = np.abs(_rows(states))
+    return np.asarray(np.clip(sizes.max(axis=0), 1, _MOST_GROWTH * np.maximum(sizes[0], 1)), float)
 
-    Small values may only lie near a rest at 0, and then say nothing of where other points are. But
-    if the rule bends among them, they are the model's own measure, as with concentrations in mol/l.
+
+def small_sizes(states: Floats, tick_map: TickMap) -> Floats | None:
+    """The `usual_sizes`, but with small values as they are, if the rule bends among those.
+
+    They may then be the model's own measure, as with concentrations in mol/l. Where the rule is
+    linear in them, they only lie near a rest at 0, and say nothing of where other points are.
     """
-    states = np.concatenate(states) if states.ndim > 2 else states
+    states, sizes = _rows(states), usual_sizes(states)
     largest = np.abs(states).max(axis=0)
-    sizes: Floats = np.clip(largest, 1, _MOST_GROWTH * np.maximum(np.abs(states[0]), 1))
     is_small = largest < _SMALL
-    if largest[is_small].any() and _bends(states, is_small, sizes, tick_map):
-        # One that has stayed at 0 is taken to be like the other small ones.
-        sizes[is_small] = np.where(largest > 0, largest, largest[is_small].max())[is_small]
+    if not (largest[is_small].any() and _bends(states, is_small, sizes, tick_map)):
+        return None
+    # One that has stayed at 0 is taken to be like the other small ones.
+    sizes[is_small] = np.where(largest > 0, largest, largest[is_small].max())[is_small]
     return sizes
+
+
+def _rows(states: Floats) -> Floats:
+    return np.concatenate(states) if states.ndim > 2 else states
 
 
 def _bends(states: Floats, is_small: NDArray[np.bool_], sizes: Floats, tick_map: TickMap) -> bool:

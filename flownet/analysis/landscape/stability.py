@@ -12,7 +12,7 @@ from flownet.analysis.conditions import free_populations
 from flownet.analysis.equilibria.nearby import Sides
 from flownet.analysis.equilibria.result import FixedPoint
 from flownet.analysis.equilibria.search import fixed_points
-from flownet.analysis.equilibria.sizes import usual_sizes
+from flownet.analysis.equilibria.sizes import small_sizes
 from flownet.analysis.equilibria.tick_map import TickMap, why_not_smooth
 from flownet.analysis.landscape.attractor import Attractor
 from flownet.analysis.landscape.result import Attractors
@@ -46,8 +46,8 @@ def unit_of(network: Network) -> float:
     """The usual size of a smooth network's smallest variable at the start, if that is below 1."""
     tick_map = TickMap(network, 1)
     starts = State.before_tick_zero(network, network.seed, network.initial.trials or _PROBED_STARTS)
-    sizes = usual_sizes(tick_map.points_of(starts)[:, : tick_map.present], tick_map)
-    return float(sizes.min(initial=1))
+    sizes = small_sizes(tick_map.points_of(starts)[:, : tick_map.present], tick_map)
+    return 1.0 if sizes is None else float(sizes.min())
 
 
 def with_stability(

@@ -67,7 +67,9 @@ def _adding_kernel(dtype: np.dtype[Any]) -> Kernel:
 
 class Bits(Layout):
     is_sensitive = reads_planes = True
-    ticks_to_pay = 300  # setting the switches takes as long as a thousand ticks of `Slices`
+    # Setting the switches takes as long as a thousand ticks of `Slices`. A run that has had a third
+    # of these is likely to have the rest.
+    ticks_to_pay = 300
 
     @classmethod
     def suits(cls, band: Band) -> bool:

@@ -81,9 +81,8 @@ class Push(Layout):
         slots = slots[order]
         at = bundle * starts[slots] + repeats(slots)
         targets, weights = (aligned(bundle * starts[-1], kind) for kind in (np.uint16, np.float64))
-        targets.reshape(-1, bundle)[:] = (
-            np.arange(bundle) % band.rows
-        )  # so no zero waits for another
+        # Zeros go to different rows, so that none waits for another.
+        targets.reshape(-1, bundle)[:] = np.arange(bundle) % band.rows
         targets[at], weights[at] = band.targets[order], band.weights[order]
         lists = (active.slots, active.values, starts, targets, weights)
         return [active.finding(), _kernel(bundle)(band.rows, band.sums, *lists)]
