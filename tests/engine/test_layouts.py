@@ -105,10 +105,12 @@ def test_any_tiers_keep_every_bit_while_their_tables_slide_and_start_anew(
     monkeypatch.setattr(ahead, "_CHOICES", [tiers])
     network, bits = expected["delays"]
     np.testing.assert_array_equal(history(network, engine="compiled", trials=2), bits)
-    summed_ahead = Simulation(network, engine="compiled").run(3 * ahead._MOST_SLID).output
+    summed_ahead = (
+        Simulation(network, engine="compiled", threads=1).run(3 * ahead._MOST_SLID).output
+    )
     assert built
     monkeypatch.setattr(planner, "LAYOUTS", [Rows])
-    by_rows = Simulation(network, engine="compiled").run(3 * ahead._MOST_SLID).output
+    by_rows = Simulation(network, engine="compiled", threads=1).run(3 * ahead._MOST_SLID).output
     np.testing.assert_array_equal(summed_ahead, by_rows)
 
 

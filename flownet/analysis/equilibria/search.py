@@ -242,7 +242,8 @@ def _distinct(
     if not len(chosen):
         return []
     chosen = chosen[np.argsort(ends.residuals[chosen], kind="stable")]
-    places = np.arcsinh(ends.points[chosen] / scale)  # a far point is less sure
+    places = ends.points[chosen] / scale
+    places = np.where(scale < 1, np.arcsinh(places), places)  # far points are less sure
     firsts, counts = np.unique(first_alike(places, apart), return_counts=True)
     tick_map, present = sides.tick_map, ends.points[chosen[firsts]]
     states = tick_map.steady(np.where(np.abs(present) < 1e-13 * sides.unit, 0.0, present))
