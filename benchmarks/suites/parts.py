@@ -5,6 +5,8 @@ and repeated work, and uneven shares. It leaves out all traffic between cores, w
 """
 
 import importlib
+import itertools
+import math
 from unittest import mock
 
 import numba
@@ -16,6 +18,7 @@ from benchmarks.suites import chosen, cores
 from flownet.engine.compiled import program
 
 THREADS = 16
+FIRST = 400  # ticks, after which the layouts are those of a long run
 SECONDS = 0.02  # for each timing
 # The threads of ensemble never meet, and small-long has only one. A part of million would have to
 # fetch from memory by itself what all parts share in the last cache.
@@ -30,32 +33,29 @@ def measure(options):
         workload = make(options.variation)
         simulator = importlib.import_module(f"benchmarks.simulators.{module}")
         network = simulator.network_of(workload, variant)
-        ticks = min(workload.ticks, 256)
-        (whole,), _ = _parts(network, ticks, 1, options.rounds)
-        parts, meetings = _parts(network, ticks, THREADS, options.rounds)
+        (whole,), _ = _parts(network, 1, options.rounds)
+        parts, meetings = _parts(network, THREADS, options.rounds)
         times = figure(1e6 * whole), figure(1e6 * max(parts)), figure(whole / max(parts), "×")
         table.add(case, str(len(parts)), f"{meetings:g}", *times)
     return table
 
 
-def _parts(network, first, threads, rounds):
+def _parts(network, threads, rounds):
     """The seconds that each part takes for a tick, and how many meetings a tick has."""
     with mock.patch.object(numba.config, "NUMBA_NUM_THREADS", threads):
         simulation = flownet.Simulation(network, engine="compiled", threads=threads, record=[])
-        simulation.run(first)  # so that the layouts suit the activity
+        simulation.run(FIRST)
     engine = simulation._stepper.engine
     start, team = engine.state(), engine._assembled()
     ticks = 8 * (1 + int(SECONDS / timed(lambda: engine.advance(8))()[1]))
-    seconds = []
-    for worker in team._workers_for(team.size):
+    workers = team._workers_for(team.size)
+    seconds = [math.inf] * len(workers)
+    for _, (number, worker) in itertools.product(range(rounds), enumerate(workers)):
+        engine.load(start)
         # As the only thread of its team, it waits for no other.
         worker.registers[program.THREADS] = 1
         worker.registers[program.TICKS_APART] = engine._placement.ticks_apart
-        times = []
-        for _ in range(rounds):
-            engine.load(start)
-            team._assembly.arrivals[0] = worker.registers[program.ARRIVALS] = 0
-            worker.aim(first, first + ticks)
-            times.append(timed(worker.drive)()[1])
-        seconds.append(min(times) / ticks)
+        team._assembly.arrivals[0] = worker.registers[program.ARRIVALS] = 0
+        worker.aim(FIRST, FIRST + ticks)
+        seconds[number] = min(seconds[number], timed(worker.drive)()[1] / ticks)
     return seconds, worker.registers[program.ARRIVALS] / ticks

@@ -75,3 +75,10 @@ def test_the_analysis_suite_says_that_it_skipped_boolnet(tmp_path, monkeypatch, 
     out = capsys.readouterr().out
     assert "BoolNet was skipped" in out
     assert out.count("by SAT") == 5
+
+
+@pytest.mark.skipif("sys.platform != 'linux'", reason="the benchmarks read /proc")
+def test_the_parts_suite_counts_the_meetings(capsys):
+    assert main(["parts", "-w", "spiking", "--scale", "0.1", "-r", "1"]) == 0
+    [row] = [line for line in capsys.readouterr().out.splitlines() if "spiking" in line]
+    assert [cell.strip() for cell in row.split("|")[1:4]] == ["spiking", "3", "1"]
