@@ -135,6 +135,7 @@ class Curve:
     def corrected(self, guess: Floats, normal: Floats, reach: float) -> Solution | None:
         """By Newton's method, the solution in a plane through a guess, if one is within reach."""
         place, change, by_param = guess, np.inf, np.zeros(len(guess) - 1)
+        size = min(1.0, self.scale)
         for _ in range(_MOST_CORRECTIONS):
             if not (0 <= place[-1] <= 1 and np.linalg.norm(place - guess) <= reach):
                 return None
@@ -144,10 +145,8 @@ class Curve:
                 return None
             slopes = _less_identity(solution.jacobian)
             sensitivity = np.sqrt((slopes * slopes).sum(axis=1))
-            size = min(1.0, self.scale)
-            if change < _SETTLED or newton.are_fixed(
-                solution.cycle[0] / size, miss / size, sensitivity
-            ):
+            is_fixed = newton.are_fixed(solution.cycle[0] / size, miss / size, sensitivity)
+            if change < _SETTLED or is_fixed:
                 return solution
             if normal is self.along_param:
                 step = np.append(_solve(slopes, -miss / self.scale), 0.0)

@@ -125,9 +125,12 @@ class Branch:
         stretches = []
         for first, last in pairwise(borders):
             radii = self.radius[first : last + 1]
+            kind = "stable"
+            if is_unstable[first]:
+                kind = "unstable"
             # Two steps alone may be two bifurcations, which are on the circle in any case.
-            is_marginal = len(radii) != 2 and (radii > 1 - NEUTRAL).all()
-            kind = "unstable" if is_unstable[first] else "marginal" if is_marginal else "stable"
+            elif len(radii) != 2 and (radii > 1 - NEUTRAL).all():
+                kind = "marginal"
             stretches.append((slice(first, last + 1), kind))
         return stretches
 
@@ -136,11 +139,8 @@ class Branch:
         """The lowest and highest value of the param on each of its stable parts."""
         stretches = self.stretches
         parts = [self.values[steps] for steps, kind in stretches if kind == "stable"]
-        if (
-            "closed" in self.ends
-            and len(parts) > 1
-            and stretches[0][1] == stretches[-1][1] == "stable"
-        ):
+        has_stable_ends = stretches[0][1] == stretches[-1][1] == "stable"
+        if "closed" in self.ends and len(parts) > 1 and has_stable_ends:
             parts = [*parts[1:-1], np.r_[parts[-1], parts[0]]]  # the loop began within this part
         return sorted((float(part.min()), float(part.max())) for part in parts)
 

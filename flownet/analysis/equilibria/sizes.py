@@ -26,8 +26,8 @@ def small_sizes(states: Floats, tick_map: TickMap) -> Floats | None:
     They may then be the model's own measure, as with concentrations in mol/l. Where the rule is
     linear in them, they only lie near a rest at 0, and say nothing of where other points are.
     """
-    states, sizes = _rows(states), usual_sizes(states)
-    largest = np.abs(states).max(axis=0)
+    states = _rows(states)
+    sizes, largest = usual_sizes(states), np.abs(states).max(axis=0)
     is_small = largest < _SMALL
     if not (largest[is_small].any() and _bends(states, is_small, sizes, tick_map)):
         return None

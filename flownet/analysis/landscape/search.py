@@ -188,10 +188,11 @@ def _sample(
 ) -> Attractors:
     held = held_outputs(network)
     is_smooth = network.update != "asynchronous" and stability.is_smooth(network)
-    unit = stability.unit_of(network) if is_smooth else 1.0
+    sides = stability.sides_of(network) if is_smooth else None
+    unit = sides.unit if sides else 1.0
     found, arrivals = sampling.search(network, held, samples, ticks, seed, progress, unit)
-    if is_smooth:
-        return stability.with_stability(found, network, arrivals, unit)
+    if sides:
+        return stability.with_stability(found, sides, arrivals)
     return replace(found, state_count=StateSpace(network, "").count if is_finite(network) else None)
 
 

@@ -42,20 +42,17 @@ def is_smooth(network: Network) -> bool:
     return bool(models) and all(map(jacobian_of, models)) and not why_not_smooth(network)
 
 
-def unit_of(network: Network) -> float:
-    """The usual size of a smooth network's smallest variable at the start, if that is below 1."""
+def sides_of(network: Network) -> Sides:
+    """A smooth network's map, with the size of its smallest variable at the start as the unit."""
     tick_map = TickMap(network, 1)
     starts = State.before_tick_zero(network, network.seed, network.initial.trials or _PROBED_STARTS)
     sizes = small_sizes(tick_map.points_of(starts)[:, : tick_map.present], tick_map)
-    return 1.0 if sizes is None else float(sizes.min())
+    return Sides(tick_map, 1.0 if sizes is None else float(sizes.min()))
 
 
-def with_stability(
-    found: Attractors, network: Network, arrivals: Sequence[Arrival], unit: float
-) -> Attractors:
+def with_stability(found: Attractors, sides: Sides, arrivals: Sequence[Arrival]) -> Attractors:
     """Add multipliers, and in a small network the fixed points that no sample has ended in."""
-    tick_map = TickMap(network, 1)
-    sides, doubts = Sides(tick_map, unit), list["Bounds"]()
+    tick_map, unit, doubts = sides.tick_map, sides.unit, list["Bounds"]()
 
     def rated(attractor: Attractor, point: Floats, returned: int = 1) -> Attractor:
         bounds = _multiplier(sides, point, len(attractor.states), returned)
@@ -76,7 +73,7 @@ def with_stability(
     for point in points:
         if any(are_alike(point.outputs, other, unit) for other in known):
             continue
-        fixed = rated(Attractor(1, point.outputs[None], names=network.names), point.state)
+        fixed = rated(Attractor(1, point.outputs[None], names=found.names), point.state)
         is_flat = fixed.multiplier is not None and abs(fixed.multiplier - 1) < _FLAT
         gaps = [np.abs(point.outputs - other).max() for other in known]
         if not (is_flat and any(gap < _FLAT * unit for gap in gaps)):
