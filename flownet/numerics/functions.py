@@ -177,12 +177,11 @@ def power(base: float, exponent: float) -> float:
     """
     is_whole = exponent == nearest(exponent)
     if is_whole and abs(exponent) < 1024.0:
-        result, remaining = 1.0, int(abs(exponent))
-        while remaining:
-            if remaining & 1:
+        result, bits = 1.0, int(abs(exponent))
+        for place in range(10):  # a loop of fixed length is unrolled, and so vectorises
+            if bits >> place & 1:
                 result *= base
             base *= base
-            remaining >>= 1
         return result if exponent >= 0.0 else divide(1.0, result)
     if base < 0.0 and not is_whole:
         return math.nan

@@ -1,5 +1,7 @@
 """Poisson counts and gamma numbers from one uniform draw, with the same bits everywhere."""
 
+import math
+
 import numpy as np
 
 from flownet.numerics import functions
@@ -13,21 +15,27 @@ _AT_ONCE = 2**14  # so that the generator's many small steps stay in the process
 
 
 def poisson(mean: float, chance_of_none: float, draw: float) -> float:
-    """The count that a uniform draw stands for. ``chance_of_none`` is exp(−mean).
+    """The count that a uniform draw stands for. ``chance_of_none`` is exp(−mean)."""
+    count = small_poisson(mean, chance_of_none, draw, len(_INVERSES))
+    return functions.poisson(mean, draw) if math.isnan(count) else count
 
-    Small counts are found with few branches, since the processor cannot predict these.
+
+def small_poisson(mean: float, chance_of_none: float, draw: float, tried: int) -> float:
+    """The same for a small mean and a count of at most ``tried``, a multiple of 8. Otherwise NaN.
+
+    It has few branches, since the processor cannot predict these.
     """
     if 0.0 <= mean < _SMALL_MEAN:
         count, chance = 0, chance_of_none
         rest = draw - chance
-        for first in range(0, len(_INVERSES), _UNBRANCHED):
+        for block in range(tried // _UNBRANCHED):
             for k in range(_UNBRANCHED):
                 count += rest > 0.0
-                chance *= mean * _INVERSES[first + k]
+                chance *= mean * _INVERSES[block * _UNBRANCHED + k]
                 rest -= chance
             if rest <= 0.0:
                 return float(count)
-    return functions.poisson(mean, draw)
+    return math.nan
 
 
 def gamma(shape: float, draw: float) -> float:

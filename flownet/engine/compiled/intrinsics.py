@@ -129,6 +129,16 @@ def float_of(_: Any, bits: Any) -> Any:
 
 
 @intrinsic
+def fused_multiply_add(_: Any, a: Any, b: Any, c: Any) -> Any:
+    """a × b + c, rounded only once on any CPU. Python has no such thing, so rules do without."""
+
+    def emit(context: Any, builder: Any, *operands: Any) -> Any:
+        return builder.fma(*operands)
+
+    return typed(types.float64, (types.float64,) * 3, emit)
+
+
+@intrinsic
 def wrapping_product(_: Any, a: Any, b: Any) -> Any:
     """The low 64 bits of a product."""
     return typed(types.int64, (types.int64, types.int64), lambda _, ir, a, b: ir.mul(a, b))

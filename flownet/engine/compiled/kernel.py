@@ -58,8 +58,10 @@ class Kernel:
     If it returns a number, the driver skips that many calls, or pauses if it is negative.
     """
 
-    def __init__(self, function: Callable[..., Any]) -> None:
-        self._function = function
+    def __init__(
+        self, function: Callable[..., Any], translation: type[Translation] = Translation
+    ) -> None:
+        self._function, self._translation = function, translation
 
     def __call__(self, *operands: Any) -> Call:
         return Call(self, operands)
@@ -72,7 +74,7 @@ class Kernel:
             types.int64 if parameter.annotation is int else parameter.annotation.__metadata__[0]
             for parameter in signature.parameters.values()
         )
-        translation = Translation(self._function)
+        translation = self._translation(self._function)
         facts = repr((translation.digest, kinds, _platform())).encode()
         name = f"{self._function.__name__}_{hashlib.blake2b(facts, digest_size=10).hexdigest()}"
         if name not in _LOADED:

@@ -24,6 +24,7 @@ from flownet.engine.compiled.intrinsics import (
 )
 from flownet.engine.compiled.kernel import FloatPtr, Kernel
 from flownet.engine.compiled.translate import Translation
+from flownet.engine.compiled.usual import UsualTranslation, has_usual_form
 from flownet.errors import InputError, quoted
 from flownet.models import FormulaModel, Model
 from flownet.models.model import INPUT_PORT, PlainRule, Rule
@@ -39,6 +40,7 @@ _TABLE = types.Array(types.float64, 1, "C", readonly=True)
 _NUMBA = Path(numba.__file__).resolve().parent
 _CALLABLES: dict[str, Any] = {}
 _PLAIN_KERNELS: dict[tuple[Rule, frozenset[str]], Kernel] = {}
+_USUAL_KERNELS: dict[tuple[Rule, frozenset[str]], Kernel | None] = {}
 
 
 def argument_names(model: Model) -> tuple[str, ...]:
@@ -63,6 +65,18 @@ def model_kernel(model: Model, alike: frozenset[str] = frozenset()) -> Kernel:
         python_callable(model)  # fails too, with a report on the user's function alone
         raise
     return kernel
+
+
+def usual_kernel(model: Model, alike: frozenset[str]) -> Kernel | None:
+    """A quicker `model_kernel` that gives NaN for unusual arguments, if the model has one."""
+    if not isinstance(model.rule, PlainRule):
+        return None
+    if (model.rule, alike) not in _USUAL_KERNELS:
+        has_one = has_usual_form(model.rule.function)
+        _USUAL_KERNELS[model.rule, alike] = (
+            _loop(model, alike, UsualTranslation) if has_one else None
+        )
+    return _USUAL_KERNELS[model.rule, alike]
 
 
 def python_callable(model: Model) -> Callable[..., Any]:
@@ -97,7 +111,9 @@ def _checked_rule(model: Model) -> Callable[[Any], Any]:
     return on_a_level if levels else as_floats
 
 
-def _loop(model: Model, alike: frozenset[str]) -> Kernel:
+def _loop(
+    model: Model, alike: frozenset[str], translation: type[Translation] = Translation
+) -> Kernel:
     rule, has_ties = _checked_rule(model), "tie_scale" in model.arguments
     port_count = len(model.ports) if model.named_ports else 0
     vectors = _vectors_at_once(model)
@@ -132,7 +148,7 @@ def _loop(model: Model, alike: frozenset[str]) -> Kernel:
         return 0 if each(count, apply_once, (v, columns, results, slack[0]), vectors) < 0 else skip
 
     apply.__name__ = re.sub(r"[^A-Za-z0-9]", "_", model.name)[:40]
-    return Kernel(apply)
+    return Kernel(apply, translation)
 
 
 def _vectors_at_once(model: Model) -> int:

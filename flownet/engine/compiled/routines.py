@@ -16,7 +16,7 @@ from flownet.engine.compiled import driver, steps
 from flownet.engine.compiled.drawing import Drawing
 from flownet.engine.compiled.kernel import Call
 from flownet.engine.compiled.memory import Memory
-from flownet.engine.compiled.models import USUAL_OUTPUT, argument_names, model_kernel
+from flownet.engine.compiled.models import USUAL_OUTPUT, argument_names, model_kernel, usual_kernel
 from flownet.engine.compiled.program import (
     COUNT,
     SCRATCH,
@@ -34,9 +34,10 @@ from flownet.models.model import NumbaRule
 from flownet.models.parameters import Column, compact
 from flownet.network.edges import row_chunks
 from flownet.network.nodes import Population
+from flownet.network.schedule import DRAWN_UPDATES
 from flownet.numerics.random import Purpose
 
-MANY_ELEMENTS = 4096
+SOME_ELEMENTS, MANY_ELEMENTS = 256, 4096
 
 _TIE_SCALES = Operand(SCRATCH)
 
@@ -138,9 +139,14 @@ class Routines:
         names = argument_names(model)
         columns = tuple(known.get(name) or self._column(population, name) for name in names)
         results = (memory.outputs.tile(), *map(memory.hidden.tile, places.values()))
-        apply = self._kernels.get(model) or model_kernel(model, self._alike(population))
+        alike = self._alike(population)
+        apply = self._kernels.get(model) or model_kernel(model, alike)
         if "tie_scale" not in names:
-            return [apply(COUNT, v, columns, results, self._zeros, skippable)]
+            operands = (COUNT, v, columns, results, self._zeros)
+            calls = [apply(*operands, skippable)]
+            if self._fills_vectors(population) and (attempt := usual_kernel(model, alike)):
+                calls.insert(0, attempt(*operands, 1 + skippable))
+            return calls
         apply_again = self._kernels.get(model) or model_kernel(model)
         of_models = memory.edge_scales.tile() if placement.network.edges.sets else self._zeros
         unknown = tuple(of_models if column is _TIE_SCALES else column for column in columns)
@@ -160,6 +166,12 @@ class Routines:
             ),
             apply_again(COUNT, v, columns, results, self._zeros, 0),
         ]
+
+    def _fills_vectors(self, population: Population) -> bool:
+        """Whether so many neurons are computed at once that a second kernel pays for compiling."""
+        if self.is_general or self._placement.network.update in DRAWN_UPDATES:
+            return False
+        return len(population.nodes) * self._memory.trial_count >= SOME_ELEMENTS
 
     def _alike(self, population: Population) -> frozenset[str]:
         """The arguments that are the same for all neurons, if they are worth a kernel of their own.

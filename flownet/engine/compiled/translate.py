@@ -258,7 +258,7 @@ class Translation:
         original = function.original
         if function is self._root or _is_users(original) or original.__closure__:
             return None
-        alone = Translation(original)
+        alone = type(self)(original)
         if not alone.is_stable:
             return None
         if alone.digest not in _HELPERS:
