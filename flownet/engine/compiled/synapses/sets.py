@@ -32,7 +32,7 @@ from flownet.models.parameters import Floats, compact
 from flownet.network.edges import EdgeSet, Ints
 from flownet.network.routes import OUTPUT
 
-_TILE_EDGES = 8192  # what arrives on so many stays in the cache until their update
+_TILE_EDGES = 2**15  # what arrives on so many stays in the second cache until their update
 _ROW_UNIT = 32  # rows that four of the widest vectors hold
 _MOST_REMEMBERED = 2**20  # edges whose locations are kept from one read to the next
 
