@@ -34,7 +34,7 @@ from flownet.network.edges import EdgeSet, Ints, stable_order
 from flownet.numerics.elementary import exp
 
 _KNOWN_AGES = 2**15  # ticks for which the fading factor is looked up
-_AHEAD = 24  # edges whose values are fetched before their turn
+_AHEAD = 96  # edges whose values are fetched before their turn
 # The words of the log: the journal's length, whether it has a value that is not finite, its tick.
 _LENGTH, _SUSPECT, _LOGGED_TICK = range(3)
 
@@ -130,6 +130,9 @@ def _handling(
             own, values = int(active[turn]), blank
             first, stop = starts[own], starts[own + 1]
             early = prepare(c, 0, 0 if is_post else own, own if is_post else 0, tick, number)
+            if is_post:
+                for entry in range(first, min(first + _AHEAD, stop)):
+                    fetch(c, places[entry])
             for entry in range(first, stop):
                 if is_post:
                     fetch(c, places[min(entry + _AHEAD, stop - 1)])
