@@ -56,6 +56,7 @@ def _parts(network, threads, rounds):
         worker.registers[program.THREADS] = 1
         worker.registers[program.TICKS_APART] = engine._placement.ticks_apart
         team._assembly.arrivals[0] = worker.registers[program.ARRIVALS] = 0
+        team._assembly.claims[:] = FIRST + ticks  # with threads to spare, others take all that on
         worker.aim(FIRST, FIRST + ticks)
         seconds[number] = min(seconds[number], timed(worker.drive)()[1] / ticks)
     return seconds, worker.registers[program.ARRIVALS] / ticks

@@ -61,8 +61,9 @@ class Assembly:
     ----------
     code
         The routines.
-    arrivals
-        What the threads count their arrivals in.
+    arrivals, claims
+        What the threads count their arrivals in, and note what they have taken on. Both must be
+        0 at the start of a run.
     """
 
     def __init__(
@@ -79,14 +80,14 @@ class Assembly:
         # These come first, since the models keep up what they ask for.
         self._synapses = {} if synapses is None else synapses.calls()
         self._models, self._single_turns = routines.build(), single_turns
-        self.arrivals = aligned(1, np.int64)
+        self.arrivals, self.claims = aligned(1, np.int64), aligned((0, 1), np.int64)
         self._steps: list[tuple[int, ...]] = []
         self._arriving = [driver.arrive(Operand(REGISTERS), self.arrivals)]
         self._waiting = [driver.wait(Operand(REGISTERS), self.arrivals, driver.YIELD_ADDRESS)]
         self._add_draws(plan)
         self._add_stages(plan)
         if plan.has_helpers:
-            self._add_helpers_draws(plan)
+            self._add_shared_draws()
         self._add_for_everyone(self._arriving)
         for part, routine in enumerate(probes.routines if probes else ()):
             if routine:
@@ -115,14 +116,18 @@ class Assembly:
         for part, groups in enumerate(drawn_by):
             self._add(part, self._draws(groups, later))
 
-    def _add_helpers_draws(self, plan: Plan) -> None:
-        """While part 0 computes a tick, whoever is free draws for the next."""
-        loads = np.zeros(plan.parts)
-        loads[0] = plan.worth_in_draws * self._memory.placement.lanes
-        for routine, start, count in self._draws(self._memory.placement.groups, later=1):
-            part = int(loads.argmin())
-            loads[part] += count
-            self._add(part, [(routine, start, count)])
+    def _add_shared_draws(self) -> None:
+        """While part 0 computes a tick, whoever is free draws the next tile for the next tick."""
+        tiles = [
+            (call, start, min(TILE, last - start))
+            for call, first, last in self._routines.drawing.ranges(self._memory.placement.groups, 1)
+            for start in range(first, last, TILE)
+        ]
+        self.claims = aligned((len(tiles), 1), np.int64)
+        guard = driver.only_before(TICK, Operand(STOP_TICK, -1), 2)
+        for (call, start, count), claim in zip(tiles, self.claims, strict=True):
+            routine = self._program.add([guard, driver.claim(claim, TICK), call])
+            self._add(_EVERYONE, [(routine, start, count)])
 
     def _draws(self, groups: Sequence[Group], later: int) -> list[Segment]:
         """Drawing ahead stays within one call of the driver, so its first tick draws for itself."""

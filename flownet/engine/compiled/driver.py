@@ -119,6 +119,12 @@ def only_before(tick: int, stop: int, calls: int) -> int:
 
 
 @Kernel
+def claim(claimed_until: Int64Ptr, tick: int) -> int:
+    """Skip the next call if another thread has taken it on in this tick."""
+    return 1 if atomic("max", claimed_until, tick + 1) > tick else 0
+
+
+@Kernel
 def pause(_: int) -> int:
     """Return to Python, which can make the driver go on after this call."""
     return -1

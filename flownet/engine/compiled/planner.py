@@ -126,8 +126,6 @@ class Plan:
     ----------
     has_helpers
         Whether all parts but the first only draw.
-    worth_in_draws
-        How many draws of a trial take as long as the rest of its tick.
     """
 
     def __init__(self, memory: Memory, threads: int, kinds: Kinds) -> None:
@@ -141,11 +139,10 @@ class Plan:
         self.stages = [list(self._split(list(groups))) for _, groups in levels]
         self.tasks = [task for stage in self.stages for task in stage]
         self.parts = 1 + max(task.part for task in self.tasks)
-        drawing = work.of_draws(placement.network)
-        self.worth_in_draws = (int(self._work[-1]) - drawing) // work.OF_A_DRAW
         self.has_helpers = False
         if self.parts == 1 and memory.blocks == 1:
-            self.parts += min(self._most_parts - 1, drawing // SHARED_WORK, _MOST_HELPERS)
+            wanted = work.of_draws(placement.network) // SHARED_WORK
+            self.parts += min(self._most_parts - 1, wanted, _MOST_HELPERS)
             self.has_helpers = self.parts > 1
         self._sum_rows = [[sum_rows(memory, wiring)] for wiring in placement.wirings]
         ports = [_ports_read(population.model) for population in placement.network.populations]

@@ -89,6 +89,7 @@ class Team:
 
     def run(self, first: int, stop: int, threads: int, apart: int = 1) -> None:
         """Compute these ticks, or up to a fault. The threads meet every ``apart`` ticks."""
+        self._assembly.arrivals[:] = self._assembly.claims[:] = 0
         if threads == 1 or not self._run_together(self._workers_for(threads), first, stop, apart):
             self.alone.aim(first, stop)
             self.alone.drive()
@@ -107,7 +108,6 @@ class Team:
         return self._workers[threads]
 
     def _run_together(self, workers: Sequence[Worker], first: int, stop: int, apart: int) -> bool:
-        self._assembly.arrivals[0] = 0
         for worker in workers:
             worker.aim(first, stop)
             worker.registers[program.THREADS], worker.registers[program.ARRIVALS] = len(workers), 0
