@@ -32,7 +32,7 @@ FEWEST_BAND_EDGES = 64
 TICKS_FOR_A_COPY = 32  # ticks apart that pay for copying one row of the window
 
 _FEWEST_TRIALS = {64: 384, 32: 48, 16: 12, 8: 5, 4: 3, 1: 1}  # for each number of lanes
-_FEWEST_NODES_ALONE = 1000
+_FEWEST_NODES_ALONE, _FEWEST_EDGES_ALONE = 1000, 10_000
 _MOST_BAND_EDGES = 2**22
 _MOST_BAND_ROWS = 2**16
 _MOST_BANDS = 4096
@@ -47,13 +47,22 @@ def choose_lanes(network: Network, trials: int, kinds: Kinds) -> int:
     """How many trials make a block."""
     if network.update in DRAWN_UPDATES or network.has_generators or network.edges.sets:
         return 1
-    if trials > 1 and network.size >= _FEWEST_NODES_ALONE and (kinds < REAL).mean() > 0.9:
-        # One trial at a time is quicker if spikes are rare, or if sums can be made of bits.
-        spiking = sum(len(p.nodes) for p in network.populations if p.model.state)
-        weights = network.edges.weight[:: 1 + len(network.edges) // 1000]
-        if spiking > network.size / 2 or (weights == np.floor(weights)).all():
-            return 1
-    return lanes_for(trials)
+    is_alone = trials > 1 and _is_quicker_alone(network, kinds)
+    return 1 if is_alone else lanes_for(trials)
+
+
+def _is_quicker_alone(network: Network, kinds: Kinds) -> bool:
+    """One trial at a time is quicker if spikes are rare, or if sums can be made of bits."""
+    sample = slice(None, None, 1 + len(network.edges) // 1000)
+    sources, weights = network.edges.source[sample], network.edges.weight[sample]
+    if len(network.edges) < _FEWEST_EDGES_ALONE or (kinds[sources] < REAL).mean() < 0.9:
+        return False
+    has_state = np.zeros(network.size, bool)
+    for population in network.populations:
+        has_state[population.nodes] = bool(population.model.state)
+    if has_state[sources].mean() > 0.5:
+        return True
+    return network.size >= _FEWEST_NODES_ALONE and bool((weights == np.floor(weights)).all())
 
 
 def choose_ticks_apart(network: Network, trials: int) -> int:
