@@ -16,6 +16,7 @@ from flownet.analysis.jumps import refuse_jumps
 from flownet.analysis.linearised import Linearised, LinearisedRun
 from flownet.analysis.moment import Moment, moment_of
 from flownet.analysis.tangent import first_columns, start_changes
+from flownet.engine import work
 from flownet.engine.batch import require_room, ticks_at_once
 from flownet.engine.state import Setup
 from flownet.errors import InputError
@@ -225,8 +226,8 @@ def _growths(
     run = _nudged_run(linearised, moment, ends[-1] - first, rng) if linearised.series else None
     changes = start_changes(linearised, count, range(first, ends[-1]), moment.seed)
     pieces = _slopes(linearised, run, count, [*renewals, *ends])
-    work = len(moment.network.edges) + 10 * moment.network.size + _WORK_OF_A_TICK
-    if count * work < _THREADED_ANYWAY and work * (ends[-1] - first) > _WORTH_A_THREAD:
+    each_tick = work.of_a_tick(moment.network) + _WORK_OF_A_TICK
+    if count * each_tick < _THREADED_ANYWAY and each_tick * (ends[-1] - first) > _WORTH_A_THREAD:
         pieces = _one_ahead(pieces)
     growths = np.zeros((len(renewals) + _BLOCKS, count))
     for stretch, slopes in pieces:

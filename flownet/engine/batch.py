@@ -7,7 +7,7 @@ from collections.abc import Collection, Sequence
 
 import numpy as np
 
-from flownet.engine import compiled
+from flownet.engine import compiled, work
 from flownet.engine.choice import ENGINES, best_engine, start_engine
 from flownet.engine.edge_state import starting_state
 from flownet.engine.failure import KEPT
@@ -79,5 +79,5 @@ class Batch:
 
 def ticks_at_once(network: Network, trials: int, values: int = 2**19) -> int:
     """How many ticks of a batch take a moment, and have a record of at most so many values."""
-    by_time = 3e8 / (trials * (len(network.edges) + 10 * network.size))
+    by_time = 3e8 / (trials * work.of_a_tick(network))
     return max(1, int(min(by_time, values / (trials * network.size))))

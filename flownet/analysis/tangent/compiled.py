@@ -12,7 +12,8 @@ from flownet.analysis.linearised import Linearised
 from flownet.analysis.tangent.changes import Changes, entries_of
 from flownet.analysis.tangent.links import LinkKernel
 from flownet.analysis.tangent.orthonormal import KEPT, REACHED, WIDTH, reviewer, starts_stride
-from flownet.engine.compiled import program, work_of
+from flownet.engine import work
+from flownet.engine.compiled import program
 from flownet.engine.compiled.assembly import Assembly
 from flownet.engine.compiled.drawing import Drawing
 from flownet.engine.compiled.driver import drive
@@ -39,8 +40,8 @@ class CompiledChanges(Changes):
         network = linearised.network
         quiet = variants.with_parameter(network, "noise", np.zeros(network.size))
         setup = Setup.of(quiet, seed, count)
-        work = work_of(setup)
-        threads = numba.config.NUMBA_NUM_THREADS if work >= 2 * SHARED_WORK else 1
+        each_tick = count * work.of_a_tick(quiet)
+        threads = numba.config.NUMBA_NUM_THREADS if each_tick >= 2 * SHARED_WORK else 1
         # The shortest vector has room for 4, and even 2 changes are quicker in it than apart.
         lanes = 1 if count == 1 or network.update == "random" else lanes_for(max(count, 4))
         self._memory = memory = Memory(Placement(network, lanes), count)
@@ -50,7 +51,7 @@ class CompiledChanges(Changes):
         plan = Plan(memory, threads, np.full(network.size, REAL, np.int8))
         plan.choose_layouts(np.ones(network.size))
         self._team = Team(memory, Assembly(memory, plan, self._links), threads)
-        self._governor = Governor(2e-10 * work)
+        self._governor = Governor(2e-10 * each_tick)
         self._stop = np.zeros(1, np.int64)
         self._bind(linearised)
 

@@ -8,6 +8,7 @@ import importlib
 import os
 import sys
 
+from flownet.engine import work
 from flownet.engine.interface import Engine
 from flownet.engine.state import Setup, State
 from flownet.network.needs import Feature
@@ -30,24 +31,14 @@ _SECONDS_TO_LOAD_NUMBA = 0.5
 _SECONDS_TO_PLAN = 0.02
 _SECONDS_FOR_AN_EDGE = 5e-10
 _WORK_FOR_A_THREAD = 40_000
-_WORK_OF_A_TURN = 150
 
 
 def seconds(setup: Setup, ticks: int) -> float:
     """The time to start, and that of the ticks if all cores work on them."""
     start = _SECONDS_TO_PLAN if _KERNELS in sys.modules else _SECONDS_TO_LOAD_NUMBA
-    work = work_of(setup)
-    threads = max(1, min(os.cpu_count() or 1, work // _WORK_FOR_A_THREAD))
-    return start + ticks * _SECONDS_FOR_AN_EDGE * work / threads
-
-
-def work_of(setup: Setup) -> int:
-    """The edges of all trials, and as many as their nodes are worth."""
-    network = setup.network
-    work = len(network.edges) + 10 * network.size
-    if network.update == "asynchronous":
-        work = _WORK_OF_A_TURN + work // network.size + 10 * int(network.takes_no_turn.sum())
-    return setup.trials * work
+    each_tick = setup.trials * work.of_a_tick(setup.network)
+    threads = max(1, min(os.cpu_count() or 1, each_tick // _WORK_FOR_A_THREAD))
+    return start + ticks * _SECONDS_FOR_AN_EDGE * each_tick / threads
 
 
 def start(setup: Setup, state: State, threads: int | None) -> Engine:

@@ -11,6 +11,7 @@ from functools import partial
 import numba
 import numpy as np
 
+from flownet.engine import work
 from flownet.engine.compiled import (
     assembly,
     drawing,
@@ -19,7 +20,6 @@ from flownet.engine.compiled import (
     probes,
     program,
     steps,
-    work_of,
 )
 from flownet.engine.compiled.governor import Governor
 from flownet.engine.compiled.memory import NO_FAULT, Memory
@@ -42,6 +42,7 @@ from flownet.numerics.random import LAWS, Purpose
 
 _MANY_EDGES = 2_000_000
 _FIRST_REVIEW_TICKS = 4
+_TICKS_FOR_COPYING_EDGES = 16  # a slice may begin with a copy of their state, as a way back
 _REVIEW_WORK = 2 * 10**9  # edges between two looks at the activity, once it has settled
 
 
@@ -71,7 +72,7 @@ class CompiledEngine(Engine):
         groups = [group for task in self._plan.tasks for group in task.groups]
         self._synapses = Synapses(self._memory, groups, setup.seed)
         self._probes = self._probe_calls_for(buffer)
-        self._work = work_of(setup) + 200
+        self._work = setup.trials * work.of_a_tick(network) + 200
         self._governor = Governor(2e-10 * self._work)
         self._team: Team | None = None
         self._network, self._touched = network, setup.controls.touched.copy()
@@ -142,7 +143,9 @@ class CompiledEngine(Engine):
             proposed, threads = self._governor.next_slice(count, team.size)
             # A slice of several blocks begins with a copy of as many ticks as edges can read.
             copied = self._placement.depth if self._memory.blocks > 1 else 0
-            count = min(count, max(proposed, self.fewest_ticks, 2 * copied))
+            # On one thread a few ticks may only be timed, and many would keep the others idle.
+            fewest = self.fewest_ticks if threads > 1 else 1
+            count = min(count, max(proposed, fewest, 2 * copied))
             started = time.perf_counter()
             self._run(team, count, threads)
             self._governor.report(count, threads, time.perf_counter() - started)
@@ -274,6 +277,8 @@ class CompiledEngine(Engine):
     def _probe_calls_for(self, buffer: Buffer) -> ProbeCalls:
         if self.setup.network.update == "asynchronous":
             self.fewest_ticks = fewest_ticks(self.setup, _summed_nodes(buffer))
+        elif any(each.model.state for each in self.setup.network.edges.sets):
+            self.fewest_ticks = _TICKS_FOR_COPYING_EDGES
         return ProbeCalls(buffer, self._memory, self._plan.owners, self._plan.parts)
 
     def _failure(self) -> RunError:

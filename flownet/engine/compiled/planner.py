@@ -15,7 +15,7 @@ from itertools import groupby, pairwise
 import numpy as np
 from numpy.typing import NDArray
 
-from flownet.engine.compiled import work
+from flownet.engine import work
 from flownet.engine.compiled.kernel import Call
 from flownet.engine.compiled.layouts import LAYOUTS, Band, Layout
 from flownet.engine.compiled.layouts.rows import sum_rows
@@ -68,7 +68,7 @@ def _is_quicker_alone(network: Network, kinds: Kinds) -> bool:
 def choose_ticks_apart(network: Network, trials: int) -> int:
     """How many ticks threads may compute without meeting: no more than the shortest delay."""
     edges = network.edges
-    is_shared = trials * (len(edges) + work.OF_A_NODE * network.size) >= SHARED_WORK
+    is_shared = trials * work.of_a_tick(network) >= SHARED_WORK
     # Threads run on past a failed tick, so they need a copy to go back to. Plastic edges make that
     # costly, as does a large window, and their ticks are too long for a meeting to matter.
     is_plastic = any(each.model.state for each in edges.sets)
@@ -140,7 +140,8 @@ class Plan:
     def __init__(self, memory: Memory, threads: int, kinds: Kinds) -> None:
         self._memory, placement = memory, memory.placement
         self._edges = np.cumsum(np.r_[0, placement.degrees])
-        self._work = work.before_slots(placement)
+        by_slot = np.append(work.by_node(placement.network), work.OF_A_NODE)[placement.node_at]
+        self._work = np.cumsum(np.r_[0, by_slot])
         self._most_parts = threads if memory.blocks < 4 * threads else 1
         if placement.network.update in DRAWN_UPDATES:
             self._most_parts = 1

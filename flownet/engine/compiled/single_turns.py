@@ -13,7 +13,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from flownet.engine import tick as tick_rule
-from flownet.engine.compiled import work_of
+from flownet.engine import work
 from flownet.engine.compiled.driver import only_before
 from flownet.engine.compiled.kernel import Call, FloatPtr, Int32Ptr, Int64Ptr, Kernel
 from flownet.engine.compiled.layouts.rows import sum_rows
@@ -38,16 +38,16 @@ from flownet.numerics.random import Purpose, stream_key
 COPIED_FOR_ONE = 40
 
 _FIRST_TICK = Operand(FIRST_TICK)
-# In the units of `work_of`: four times what a call of the driver costs a trial, and each neuron.
+# In the units of `work`: four times what a call of the driver costs a trial, and each neuron.
 _WORK_TO_BEGIN, _WORK_TO_COPY = 4000, 24
 
 
 def fewest_ticks(setup: Setup, summed: Indices) -> int:
     """How many ticks are worth a call of the driver, which begins by copying all neurons."""
     network = setup.network
-    sums = np.diff(network.edges.starts)[summed].sum() + 10 * len(summed)
+    sums = np.diff(network.edges.starts)[summed].sum() + work.OF_A_NODE * len(summed)
     beginning = _WORK_TO_BEGIN + _WORK_TO_COPY * network.size
-    return 1 + beginning // (work_of(setup) // setup.trials + int(sums))
+    return 1 + beginning // (work.of_a_tick(network) + int(sums))
 
 
 @Kernel

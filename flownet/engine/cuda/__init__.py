@@ -8,7 +8,7 @@ package loads neither Numba nor CUDA.
 import importlib.util
 import math
 
-from flownet.engine import compiled
+from flownet.engine import compiled, work
 from flownet.engine.interface import Engine
 from flownet.engine.state import Setup, State
 from flownet.errors import FlownetError
@@ -37,7 +37,7 @@ def seconds(setup: Setup, ticks: int) -> float:
     """The time for so many ticks, or infinity if no card here can run the network."""
     network = setup.network
     each_tick = _SECONDS_FOR_A_LEVEL * (1 + int(network.levels.max()))
-    each_tick += _SECONDS_FOR_AN_EDGE * compiled.work_of(setup)
+    each_tick += _SECONDS_FOR_AN_EDGE * setup.trials * work.of_a_tick(setup.network)
     start = _SECONDS_TO_START + _SECONDS_TO_LAY_OUT_AN_EDGE * len(network.edges)
     estimate = start + ticks * each_tick
     if estimate >= compiled.seconds(setup, ticks):
