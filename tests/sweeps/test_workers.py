@@ -106,8 +106,9 @@ def test_a_killed_local_worker_loses_nothing(study):
     module, killed = sys.modules["flownet_plugin_plugin"], []
 
     def kill_one(share):
-        workers = [p for p in psutil.Process().children() if "LokyProcess" in "".join(p.cmdline())]
-        if not killed:
+        if not killed:  # afterwards, the dead worker has no command line to ask for
+            children = psutil.Process().children()
+            workers = [each for each in children if "LokyProcess" in "".join(each.cmdline())]
             killed.append(workers[0].kill())
 
     found = flownet.sweep("s.yaml", {"w": "0:1:60"}, module.peak, workers=2, progress=kill_one)
