@@ -119,5 +119,9 @@ class Engine(ABC):
         self.setup.follow(setup, np.arange(setup.network.size))
         self.load(state)
 
+    def follow_edges(self, setup: Setup) -> None:
+        """Take over other weights or parameters of edges, under which the state stays as it is."""
+        self.restore(setup, self.state())
+
     def prepare_for_real_time(self) -> None:  # noqa: B027
         """Do now whatever slow work a later tick or intervention could call for."""

@@ -60,6 +60,8 @@ class EdgeProgram(Program):
         For each of these events, the arguments on which each of its results depends.
     rates
         For each fading variable, the constant r in value × exp(r × ticks since it was assigned).
+    fading_params
+        The params on which those depend.
     has_derivatives
         Whether it has d/dt lines, and so cannot do without ``dt``.
     reads_post
@@ -97,6 +99,7 @@ class EdgeProgram(Program):
         results = [term, *kept.values(), *self._rates.values()]
         self._take_constants([*results, *(v for each in handled.values() for v in each.values())])
         self.rates = {name: constant_name(rate) for name, rate in self._rates.items()}
+        self.fading_params = self.read_by(self._rates.values())
         self.needs_dt = "dt" in self.read_by([*results, *self._starts.values()])
         self.reads_post = POST in self.read_by(results)
         self.effort = self._code.effort(self._code.sources(results))

@@ -73,10 +73,10 @@ def with_edge_values(
             old = columns.get((model, name), np.broadcast_to(np.nan, len(edges)))
             column = _changed(old, chosen, new)
             columns[model, name] = shared_if_alike(column, edges.routes.having(model=model))
-    routes = edges.routes._replace(values=columns)
+    changed = edges.with_values(weight, columns)
     if of_chosen.models:
-        refuse_impossible_values(routes.take(chosen), taken(weight, chosen))
-    return replace(network, edges=replace(edges, weight=weight, routes=routes))
+        refuse_impossible_values(changed.routes.take(chosen), taken(weight, chosen))
+    return replace(network, edges=changed)
 
 
 def _require_setting(network: Network, chosen: Ints, name: str) -> None:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import operator
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -16,7 +17,7 @@ from flownet.formulas.edge import WEIGHT
 from flownet.models.edges import EdgeModel
 from flownet.models.model import INPUT_PORT
 from flownet.models.parameters import Column, Floats, compact
-from flownet.network.routes import Route, Routes, taken
+from flownet.network.routes import Route, Routes, Values, taken
 
 Ints = NDArray[Any]
 
@@ -69,6 +70,8 @@ class EdgeSet:
 
     def find(self, indices: Ints) -> tuple[Ints, Ints]:
         """Where among some indices in `Edges` its members are, and their places in the set."""
+        if len(indices) == len(self) and np.array_equal(indices, self.members()):
+            return np.arange(len(self)), np.arange(len(self))
         targets = self.edges.starts.searchsorted(indices, side="right") - 1
         places = indices - self.shifts[targets]
         own = np.flatnonzero((self.starts[targets] <= places) & (places < self.starts[targets + 1]))
@@ -175,6 +178,27 @@ class Edges:
             return np.diff(self.starts)
         into_input = np.flatnonzero(self.routes.having(port=INPUT_PORT))
         return np.diff(into_input.searchsorted(self.starts))
+
+    def with_values(self, weight: Floats, values: Values) -> Edges:
+        """The same edges with these weights and parameters. Their `sets` are not sought anew."""
+        changed = replace(self, weight=weight, routes=self.routes._replace(values=values))
+        vars(changed)["sets"] = tuple(replace(each, edges=replace(changed)) for each in self.sets)
+        return changed
+
+    def is_copy_of(self, other: Edges) -> bool:
+        """Whether it shares all of its arrays with other edges, but for the models' parameters."""
+        own, others = (
+            (
+                each.starts,
+                each.source,
+                each.weight,
+                each.delay,
+                each.routes.kinds,
+                each.routes.numbers,
+            )
+            for each in (self, other)
+        )
+        return all(map(operator.is_, own, others))
 
     def only(self, is_kept: NDArray[np.bool_]) -> Edges:
         """Some of the edges."""

@@ -79,7 +79,7 @@ def needs_of(
             needs += _needs_of_neurons(population, with_clamped)
     for feature, holds in _OF_EDGES.items():
         if any(map(holds, network.edges.routes.kinds)):
-            first = network.edges.routes.where(holds).argmax()
+            first = network.edges.routes.first(holds)
             needs.append(Need(feature, network.edges.target_of(first)))
     order = list(Feature)
     return sorted(needs, key=lambda need: order.index(need.feature))
@@ -125,8 +125,8 @@ def refuse_unless(
             advice = remedy if isinstance(remedy, str) else remedy.get(feature, "")
             why = feature.value
             if feature is Feature.EDGE_MODELS:
-                first = network.edges.routes.where(_OF_EDGES[feature]).argmax()
-                model = network.edges.route_of(int(first)).model
+                first = network.edges.routes.first(_OF_EDGES[feature])
+                model = network.edges.route_of(first).model
                 why += f", {quoted(model and model.name)}"
             raise unsuitable(network, node, why, advice)
 

@@ -19,6 +19,8 @@ from flownet.models.parameters import Column, compact, is_sequence
 #: What an edge carries unless it names a state variable.
 OUTPUT = "output"
 
+_FEW = 2**14
+
 
 class Route(NamedTuple):
     """All that sets an edge apart, beside its ends, weight and delay.
@@ -132,6 +134,11 @@ class Routes(NamedTuple):
         """For each edge, whether something holds of its route."""
         of_kinds = np.array([bool(holds(kind)) for kind in self.kinds], bool)
         return np.broadcast_to(of_kinds[compact(self.numbers)], len(self.numbers))
+
+    def first(self, holds: Callable[[Route], Any]) -> int:
+        """The first edge of whose route something holds. It is mostly among the first few."""
+        is_among_few = Routes(self.kinds, self.numbers[:_FEW]).where(holds)
+        return int((is_among_few if is_among_few.any() else self.where(holds)).argmax())
 
     def having(self, **values: Any) -> NDArray[np.bool_]:
         """For each edge, whether its route has these values, such as ``port="exc"``."""

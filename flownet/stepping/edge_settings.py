@@ -25,24 +25,27 @@ from flownet.models.parameters import NUMBER, Floats, compact
 from flownet.network import Network
 from flownet.network.edge_changes import with_edge_values
 from flownet.network.edge_parameters import shared_if_alike
-from flownet.network.edges import EdgeSet, Ints
+from flownet.network.edges import EdgeSet, Ints, spans
 
 
 @dataclass(frozen=True, eq=False)
 class EdgeSetting:
-    """Values by name, with one for each of ``edges``.
+    """Values by name, with one for each of its `edges`.
 
     It changes the network, the state, or both. Making it twice before one tick is the same as
     making it once, so a checkpoint may have been taken on either side of it.
 
     Attributes
     ----------
+    runs
+        The first index and the one past the last of each stretch of neighbours among its edges. A
+        run keeps every setting, and the indices themselves could fill the memory.
     sources, remake
         The sources of all edges of the network that it was made for, and a function that makes it
         for another from the user's choice, since training can renumber the edges.
     """
 
-    edges: Ints
+    runs: Ints
     columns: Mapping[str, Floats]
     sources: Ints
     remake: Callable[[Network], EdgeSetting]
@@ -66,7 +69,12 @@ class EdgeSetting:
                     NUMBER.numbers(name, compact(given[name]))
         columns = {name: shared_if_alike(column) for name, column in columns.items()}
         remake = partial(EdgeSetting.checked, choice=choice, values=values, tick=tick)
-        return EdgeSetting(edges, columns, network.edges.source, remake)
+        return EdgeSetting(_runs_in(edges), columns, network.edges.source, remake)
+
+    @property
+    def edges(self) -> Ints:
+        """The indices of its edges."""
+        return spans(self.runs.ravel(), np.arange(0, self.runs.size, 2))
 
     def fitted_to(self, network: Network) -> EdgeSetting:
         """The same choice and values for a network, which may be wired otherwise."""
@@ -83,20 +91,28 @@ class EdgeSetting:
 
     def written(self) -> dict[str, Any]:
         """As plain data, with the edges as runs of consecutive indices."""
-        runs = np.split(self.edges, np.flatnonzero(np.diff(self.edges) != 1) + 1)
-        edges = [[int(run[0]), int(run[-1]) + 1] for run in runs if len(run)]
         values = {name: compact(column).squeeze().tolist() for name, column in self.columns.items()}
-        return {"kind": "edges", "edges": edges, "values": values}
+        return {"kind": "edges", "edges": self.runs.tolist(), "values": values}
 
     def applied_to(self, network: Network) -> Network:
         """The network with those of the values that are not state. If all are, it is the same."""
-        is_fixed = {name: np.ones(len(self.edges), bool) for name in self.columns}
-        for _, edge_set, own, _ in in_sets(network.edges, self.edges):
+        edges = self.edges
+        if not self.may_change_state(network):
+            return with_edge_values(network, edges, self.columns)
+        is_fixed = {name: np.ones(len(edges), bool) for name in self.columns}
+        for _, edge_set, own, _ in in_sets(network.edges, edges):
             for name in is_fixed.keys() & edge_set.model.state:
                 is_fixed[name][own] = False
         for name, some in is_fixed.items():
-            network = with_edge_values(network, self.edges[some], {name: self.columns[name][some]})
+            network = with_edge_values(network, edges[some], {name: self.columns[name][some]})
         return network
+
+    def may_change_state(self, network: Network) -> bool:
+        """Whether it names a state variable of any edge model, or a param of a time constant."""
+        return any(
+            self.columns.keys() & {*model.state, *model.program.fading_params}
+            for model in network.edges.routes.models
+        )
 
     def state_after(self, before: Network, states: EdgeStates, tick: int) -> EdgeStates:
         """The state of the edges once this has acted on a network, just before a tick."""
@@ -117,6 +133,13 @@ class EdgeSetting:
         return [
             name for name, rate in model.program.rates.items() if (old[rate] != new[rate]).any()
         ]
+
+
+def _runs_in(edges: Ints) -> Ints:
+    if not len(edges):
+        return np.empty((0, 2), np.intp)
+    lasts = np.flatnonzero(np.diff(edges) != 1)
+    return np.stack([edges[np.r_[0, lasts + 1]], edges[np.r_[lasts, -1]] + 1], axis=1)
 
 
 def as_starts(network: Network, states: EdgeStates, tick: int) -> EdgeStates:

@@ -312,8 +312,12 @@ class Stepper:
 
     def _set_edges(self, setting: EdgeSetting) -> None:
         self._leave_state()
-        state, before = self.engine.state(), self.setup.network
+        before = self.setup.network
         self.setup.network = setting.applied_to(before)
+        if not setting.may_change_state(before):
+            self.engine.follow_edges(self.setup)
+            return
+        state = self.engine.state()
         edges = setting.state_after(before, state.edges, state.tick)
         self.engine.restore(self.setup, replace(state, edges=edges))
 

@@ -37,6 +37,7 @@ from flownet.engine.tick import single_turns
 from flownet.errors import RunError
 from flownet.limits import MOST_TICKS, return_freed_memory
 from flownet.models.parameters import Floats
+from flownet.network.edges import Edges
 from flownet.network.names import Indices
 from flownet.numerics.random import LAWS, Purpose
 
@@ -75,6 +76,7 @@ class CompiledEngine(Engine):
         self._work = setup.trials * work.of_a_tick(network) + 200
         self._governor = Governor(2e-10 * self._work)
         self._team: Team | None = None
+        self._edges = network.edges
         self._network, self._touched = network, setup.controls.touched.copy()
         self._fault = self._memory.fault.data
         self._review_gap = self._next_review = self._ticks_run = 0
@@ -82,7 +84,7 @@ class CompiledEngine(Engine):
         self._may_be_parallel, self._ticks_alike = parallel_ticks.suits_wiring(setup), 0
 
     def load(self, state: State) -> None:
-        if self.setup.network.edges is not self._placement.network.edges:
+        if not self._take_up(self.setup.network.edges):
             self._plan_for(state, self._probes.buffer)
         self.tick = state.tick
         self._memory.load(state)
@@ -90,6 +92,20 @@ class CompiledEngine(Engine):
             self._team = None
         self._routines.refresh_slack()
         self._follow_setup(state.history)
+
+    def follow_edges(self, setup: Setup) -> None:
+        if self._take_up(setup.network.edges):
+            self.setup.network = setup.network
+        else:
+            super().follow_edges(setup)
+
+    def _take_up(self, edges: Edges) -> bool:
+        """Go on with these edges under the present plan, or say that they need another."""
+        if edges is not self._edges:
+            if not (edges.is_copy_of(self._edges) and self._synapses.take_parameters(edges.sets)):
+                return False
+            self._edges = edges
+        return True
 
     def state(self) -> State:
         return replace(self._memory.state(self.tick), edges=self._synapses.state())
@@ -268,9 +284,11 @@ class CompiledEngine(Engine):
         if (kinds != plan.kinds).any():
             plan.offer_layouts(kinds)
             self._team = None
-        if setup.network is not self._network or (setup.controls.touched != self._touched).any():
-            self._network, self._touched = setup.network, setup.controls.touched.copy()
+        if (setup.controls.touched != self._touched).any():
+            self._touched, self._team = setup.controls.touched.copy(), None
+        if self._team and setup.network is not self._network and not self._routines.refill():
             self._team = None
+        self._network = setup.network
         self._review_gap = _FIRST_REVIEW_TICKS
         self._next_review = self.tick + self._review_gap if plan.is_sensitive else MOST_TICKS
 

@@ -7,12 +7,12 @@ order is that of `flownet.engine.tick`: bias, noise, model, leak, controls, chec
 from __future__ import annotations
 
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from flownet.engine.compiled import driver, steps
+from flownet.engine.compiled.columns import Columns, alike_in
 from flownet.engine.compiled.drawing import Drawing
 from flownet.engine.compiled.kernel import Call
 from flownet.engine.compiled.memory import Memory
@@ -23,7 +23,6 @@ from flownet.engine.compiled.program import (
     START,
     TICK,
     Operand,
-    aligned,
     aligned_copy,
     for_all,
     per_element,
@@ -31,7 +30,6 @@ from flownet.engine.compiled.program import (
 from flownet.engine.state import Setup
 from flownet.models import FormulaModel, Model
 from flownet.models.model import NumbaRule
-from flownet.models.parameters import Column, compact
 from flownet.network.edges import row_chunks
 from flownet.network.nodes import Population
 from flownet.network.schedule import DRAWN_UPDATES
@@ -40,6 +38,20 @@ from flownet.numerics.random import Purpose
 SOME_ELEMENTS, MANY_ELEMENTS = 256, 4096
 
 _TIE_SCALES = Operand(SCRATCH)
+
+
+class _Form(NamedTuple):
+    """All about a population's parameters on which its calls depend."""
+
+    differing: frozenset[str]
+    alike: frozenset[str]
+
+
+def _form_of(population: Population) -> _Form:
+    own = population.model.parameters.keys() & {"bias", "noise", "leak"}
+    differing = frozenset(filter(population.differs, own))
+    constants = () if population.model.is_generator else population.rule_columns
+    return _Form(differing, alike_in(population, [*differing, *constants]))
 
 
 class Routines:
@@ -55,7 +67,8 @@ class Routines:
         self._setup, self._memory, self._placement = setup, memory, memory.placement
         self.drawing = Drawing(setup, memory, draws_ahead)
         self._zeros = for_all(0.0)
-        self._columns: dict[tuple[str, bool], NDArray[Any]] = {}
+        self._columns = Columns(memory)
+        self._built_for: list[tuple[Population, _Form]] = []
         self._reach = np.zeros(2)
         self._kernels = {
             p.model: model_kernel(p.model)
@@ -67,13 +80,23 @@ class Routines:
     def build(self) -> list[list[Call]]:
         """A routine for each population."""
         network, memory = self._setup.network, self._memory
-        if any("tie_scale" in p.model.arguments for p in network.populations):
-            largest_bias = float(np.abs(network.parameter("bias", 0)).max())
-            self._reach[:] = 2 * self._largest_weight_sum, 2 * largest_bias
-            self.refresh_slack()
+        self._bound_ties()
+        self._built_for = [(each, _form_of(each)) for each in network.populations]
         is_touched = np.append(self._setup.controls.touched, False)[memory.placement.node_at]
         self._is_touched = aligned_copy(np.repeat(is_touched, memory.placement.lanes), np.int8)
         return [self._routine(population) for population in network.populations]
+
+    def refill(self) -> bool:
+        """Put the present parameters into the routines last built. Says whether they fit these."""
+        for number, population in enumerate(self._setup.network.populations):
+            earlier, form = self._built_for[number]
+            if population is not earlier:
+                if _form_of(population) != form:
+                    return False
+                self._columns.refill(population)
+                self._built_for[number] = population, form
+        self._bound_ties()
+        return True
 
     def refresh_slack(self) -> None:
         """Make the slack fit outputs that no kernel has checked."""
@@ -108,6 +131,13 @@ class Routines:
                 steps.check(COUNT, out, out, TICK, memory.fault, self._reach, memory.slack.at())
             )
         return [*calls, *self._copies(), *self._carrying(population)]
+
+    def _bound_ties(self) -> None:
+        network = self._setup.network
+        if any("tie_scale" in p.model.arguments for p in network.populations):
+            largest_bias = float(np.abs(network.parameter("bias", 0)).max())
+            self._reach[:] = 2 * self._largest_weight_sum, 2 * largest_bias
+            self.refresh_slack()
 
     def _routine(self, population: Population) -> list[Call]:
         memory, model = self._memory, population.model
@@ -182,11 +212,13 @@ class Routines:
         is_worth_it = isinstance(population.model, FormulaModel) or elements >= MANY_ELEMENTS
         if self.is_general or not is_worth_it:
             return frozenset()
-        alike = set() if self._placement.network.edges.sets else {"tie_scale"}
-        for name, values in population.rule_columns.items():
-            if values.dtype != object and (compact(values) == values[0]).all():
-                alike.add(name)
-        return frozenset(alike.intersection(population.model.arguments))
+        numbers = [
+            name for name in population.rule_columns if not population.model.takes_table(name)
+        ]
+        alike = alike_in(population, numbers)
+        if not self._placement.network.edges.sets:
+            alike |= {"tie_scale"}
+        return alike.intersection(population.model.arguments)
 
     def _named_sums(self, model: Model) -> dict[str, Operand]:
         memory, ports = self._memory, enumerate(model.named_ports, 1)
@@ -235,19 +267,7 @@ class Routines:
         return steps.override(*tile, *sources, *values, *hidden)
 
     def _column(self, population: Population, name: str) -> Any:
-        """A parameter or constant by element. Populations share an array, each in its own slots."""
-        values: Column = compact({**population.columns, **population.rule_columns}[name])
-        if is_table := values.dtype == object:
-            values = np.array([(table.ctypes.data, len(table)) for table in values], np.int64)
-        if (values == values[0]).all():
-            return for_all(values[0], values.dtype)
-        placement, shape = self._placement, values.shape[1:]
-        if (name, is_table) not in self._columns:
-            self._columns[name, is_table] = aligned((self._memory.elements, *shape), values.dtype)
-        column, slots = self._columns[name, is_table], placement.slots_of(population.nodes)
-        places = population.nodes.searchsorted(placement.node_at[slots])
-        column.reshape(placement.width, placement.lanes, *shape)[slots] = values[places, None]
-        return per_element(column)
+        return self._columns.operand(population, name)
 
     @cached_property
     def _largest_weight_sum(self) -> float:

@@ -89,6 +89,12 @@ class Bundle(ABC):
             self._values(variable)[:, own] = taken
         return is_new
 
+    def take_constants(self, edge_set: EdgeSet, values: Mapping[str, float]) -> None:
+        """Go on with a version of its set, in which some constants for all edges have changed."""
+        for name, value in values.items():
+            self._constants[name][:] = value
+        self.edge_set = edge_set
+
     def copy_to(self, state: SetState) -> None:
         """Fill in its share of a state."""
         for variable, (by, values) in state.items():

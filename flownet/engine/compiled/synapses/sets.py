@@ -113,6 +113,18 @@ class Synapses:
                 is_new |= bundle.load(kept)
         return is_new
 
+    def take_parameters(self, sets: tuple[EdgeSet, ...]) -> bool:
+        """Take over these versions of the sets, if that needs no other calls. Says whether so."""
+        pairs = zip(self._sets, sets, strict=True)
+        changes = [_changed_constants(old, new) for old, new in pairs]
+        if None in changes:
+            return False
+        self._sets = sets
+        for edge_set, bundles, constants in zip(sets, self._bundles, changes, strict=True):
+            for bundle in bundles:
+                bundle.take_constants(edge_set, constants or {})
+        return True
+
     def state(self) -> tuple[SetState, ...]:
         """A copy of the state."""
         states = []
@@ -168,6 +180,19 @@ class Synapses:
             return 1
         fitting = int(_TILE_EDGES / max(edges_per_row, 1.0))
         return min(TILE, max(_ROW_UNIT, fitting - fitting % _ROW_UNIT))
+
+
+def _changed_constants(old: EdgeSet, new: EdgeSet) -> dict[str, float] | None:
+    """The constants that differ, or None unless each is one for all edges and no fading rate."""
+    program, changed = new.model.program, {}
+    before, after = (each.model.rule_columns(each.columns(), len(each)) for each in (old, new))
+    for name in after:
+        was, now = compact(before[name]), compact(after[name])
+        if was.tobytes() != now.tobytes():
+            if len(was) > 1 or len(now) > 1 or name in program.rates.values():
+                return None
+            changed[name] = now.item()
+    return changed
 
 
 def _by_edge(edge_set: EdgeSet, values: EdgeValues) -> EdgeValues:
