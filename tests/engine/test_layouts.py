@@ -160,3 +160,38 @@ def test_fetching_the_edges_of_later_turns_changes_nothing(monkeypatch):
     network = random_network(1, ["tanh", "sign"], size=30, has_hubs=True, update="random")
     slow, fast = (Simulation(network, engine=each, trials=2) for each in ("process", "compiled"))
     np.testing.assert_array_equal(fast.run(9).output, slow.run(9).output)
+
+
+@pytest.mark.parametrize("trials", [1, 5, 50])
+@pytest.mark.parametrize("most_at_once", [1, 3])
+def test_spikes_at_given_times_are_found_in_every_tile(trials, most_at_once):
+    rng = np.random.default_rng(0)
+    counts = rng.integers(0, most_at_once + 1, (2, 9, 601)) * (rng.random((2, 9, 601)) < 0.1)
+    trains = [[np.repeat(np.arange(9), own).tolist() for own in each.T] for each in counts]
+    network = Network.from_arrays(601, [], [], model="input", signal={"spikes": trains[0]})
+    sim = Simulation(network, engine="compiled", trials=trials)
+    first = sim.run(4).output
+    sim.set("*", spikes=trains[1])
+    outputs = np.concatenate([first, sim.run(5).output], axis=-2)
+    expected = np.vstack([counts[0, :4], counts[1, 4:]])
+    np.testing.assert_array_equal(outputs, np.broadcast_to(expected, outputs.shape))
+
+
+def test_a_slice_is_long_enough_to_pay_for_the_copy_that_it_begins_with():
+    network = random_network(1, ["tanh"], delays=[500])
+    engines = [
+        Simulation(network, engine="compiled", trials=trials)._stepper.engine for trials in (1, 200)
+    ]
+    assert engines[0].fewest_ticks == 1
+    assert engines[1].fewest_ticks > network.edges.depth
+
+
+@pytest.mark.parametrize(("model", "lanes"), [("lif", 1), ("tanh", 16)])
+def test_trials_of_spiking_neurons_run_one_at_a_time_beside_any_inputs(model, lanes):
+    rng, neurons = np.random.default_rng(0), np.arange(200, 400)
+    source, target = np.r_[neurons - 200, rng.choice(neurons, 12_000)], np.tile(neurons, 61)
+    models = ["input"] * 200 + [model] * 200
+    network = Network.from_arrays(400, source, target, 0.01, model=models, signal={"poisson": 2})
+    assert (
+        Simulation(network, engine="compiled", trials=16)._stepper.engine._placement.lanes == lanes
+    )

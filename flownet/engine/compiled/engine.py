@@ -43,7 +43,7 @@ from flownet.numerics.random import LAWS, Purpose
 
 _MANY_EDGES = 2_000_000
 _FIRST_REVIEW_TICKS = 4
-_TICKS_FOR_COPYING_EDGES = 16  # a slice may begin with a copy of their state, as a way back
+_WORK_FOR_A_COPY = 32  # ten times what it takes to copy one value
 _REVIEW_WORK = 2 * 10**9  # edges between two looks at the activity, once it has settled
 
 
@@ -157,11 +157,8 @@ class CompiledEngine(Engine):
                 self._run(team, count, 1)
                 continue
             proposed, threads = self._governor.next_slice(count, team.size)
-            # A slice of several blocks begins with a copy of as many ticks as edges can read.
-            copied = self._placement.depth if self._memory.blocks > 1 else 0
-            # On one thread a few ticks may only be timed, and many would keep the others idle.
-            fewest = self.fewest_ticks if threads > 1 else 1
-            count = min(count, max(proposed, fewest, 2 * copied))
+            fewest = 1 if self._governor.is_sampling else self.fewest_ticks
+            count = min(count, max(proposed, fewest))
             started = time.perf_counter()
             self._run(team, count, threads)
             self._governor.report(count, threads, time.perf_counter() - started)
@@ -267,6 +264,7 @@ class CompiledEngine(Engine):
             tick = assembly.Assembly(self._memory, *parts, self._single_turns())
             self._memory.refresh_planes()
             self._team = Team(self._memory, tick, self._threads)
+            self.fewest_ticks = self._ticks_worth_a_slice()
             if len(self._network.edges) >= _MANY_EDGES:
                 return_freed_memory()
         return self._team
@@ -293,11 +291,18 @@ class CompiledEngine(Engine):
         self._next_review = self.tick + self._review_gap if plan.is_sensitive else MOST_TICKS
 
     def _probe_calls_for(self, buffer: Buffer) -> ProbeCalls:
-        if self.setup.network.update == "asynchronous":
-            self.fewest_ticks = fewest_ticks(self.setup, _summed_nodes(buffer))
-        elif any(each.model.state for each in self.setup.network.edges.sets):
-            self.fewest_ticks = _TICKS_FOR_COPYING_EDGES
         return ProbeCalls(buffer, self._memory, self._plan.owners, self._plan.parts)
+
+    def _ticks_worth_a_slice(self) -> int:
+        """How many ticks take ten times as long as what is copied before them."""
+        ticks = 1
+        if self._memory.blocks > 1 or not self._synapses.is_journalled:
+            ticks += (
+                _WORK_FOR_A_COPY * sum(each.size for each in self._state_arrays()) // self._work
+            )
+        if self._network.update == "asynchronous":
+            ticks = max(ticks, fewest_ticks(self.setup, _summed_nodes(self._probes.buffer)))
+        return ticks
 
     def _failure(self) -> RunError:
         """The error of the tick that has just failed in every block that it fails in."""

@@ -25,6 +25,11 @@ class Governor:
         self._slice, self._next_ban = _SHORTEST_SLICE, _SHORTEST_BAN
         self._ban, self._since_alone = 2 * _SAMPLE, 0.0
 
+    @property
+    def is_sampling(self) -> bool:
+        """Whether the next slice is on one thread only to time that, and so should be short."""
+        return 0.0 < self._ban <= 2 * _SAMPLE
+
     def next_slice(self, ticks: int, most_threads: int) -> tuple[int, int]:
         """How many of these ticks to compute next, and on how many threads."""
         if ticks * self._alone < _WORTH_THREADS:

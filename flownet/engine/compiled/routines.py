@@ -8,10 +8,11 @@ from __future__ import annotations
 
 from functools import cached_property
 from typing import Any, NamedTuple
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from flownet.engine.compiled import driver, steps
+from flownet.engine.compiled import driver, spike_trains, steps
 from flownet.engine.compiled.columns import Columns, alike_in
 from flownet.engine.compiled.drawing import Drawing
 from flownet.engine.compiled.kernel import Call
@@ -68,6 +69,7 @@ class Routines:
         self.drawing = Drawing(setup, memory, draws_ahead)
         self._zeros = for_all(0.0)
         self._columns = Columns(memory)
+        self._emitted = WeakKeyDictionary[Population, Call]()
         self._built_for: list[tuple[Population, _Form]] = []
         self._reach = np.zeros(2)
         self._kernels = {
@@ -91,7 +93,7 @@ class Routines:
         for number, population in enumerate(self._setup.network.populations):
             earlier, form = self._built_for[number]
             if population is not earlier:
-                if _form_of(population) != form:
+                if _form_of(population) != form or spike_trains.has_own_trains(population):
                     return False
                 self._columns.refill(population)
                 self._built_for[number] = population, form
@@ -150,8 +152,19 @@ class Routines:
         checks = self._checks(model)
         # The model's kernel can vouch for its outputs only if nothing changes them afterwards.
         skippable = 0 if after else len(checks)
-        applying = [driver.pause(0)] if model.is_generator else self._model(population, skippable)
+        if model.is_generator:
+            applying = [driver.pause(0)]
+        elif spike_trains.has_own_trains(population):
+            applying = [self._emitting(population)]
+        else:
+            applying = self._model(population, skippable)
         return [*before, *applying, *after, *checks, *self._copies(), *self._carrying(population)]
+
+    def _emitting(self, population: Population) -> Call:
+        """Sorting all spikes is slow, so the call is kept as long as its population is."""
+        if population not in self._emitted:
+            self._emitted[population] = spike_trains.emitting(self._memory, population)
+        return self._emitted[population]
 
     def _model(self, population: Population, skippable: int) -> list[Call]:
         memory, model, placement = self._memory, population.model, self._placement
