@@ -5,14 +5,13 @@ Newton's method would leap to far fixed points and pass the slow ones by. This o
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from flownet.analysis.equilibria.misses import MissSlopes
 from flownet.analysis.equilibria.newton import are_fixed
 from flownet.analysis.equilibria.tick_map import TickMap
 from flownet.models.parameters import Floats
@@ -22,7 +21,6 @@ MOST_STEPS = 150
 MOST_DIRECT = 128  # present values up to which each point's equations are solved by elimination
 
 _VALUES_AT_ONCE = 2**21
-_MOST_ROUNDS, _ROUGHLY = 60, 1e-2  # of conjugate gradients: a step need not be exact
 _FIRST_DAMPING, _LEAST_DAMPING, _MOST_DAMPING = 1e-2, 1e-14, 1e6
 _PROBES = 4
 # The share by which a step must lower the squares: to go on to a fixed point, and to a slow one.
@@ -87,6 +85,8 @@ class Descent:
     """
 
     def __init__(self, tick_map: TickMap, scale: Floats) -> None:
+        from flownet.analysis.equilibria.misses import MissSlopes  # which loads Numba
+
         self.tick_map, self.scale = tick_map, scale
         self._slopes, self._scale = MissSlopes(tick_map), scale[:, None]
         self._units = np.minimum(self._scale, 1)  # below which a difference is as good as none
@@ -185,14 +185,10 @@ class Descent:
         def times(changes: Floats) -> Floats:
             return weights * self._slopes.times(points.series, changes * self._scale)
 
-        def transposed_times(misses: Floats) -> Floats:
-            return self._scale * self._slopes.transposed_times(points.series, misses * weights)
-
-        downhill = -transposed_times(points.misses * weights)
+        pull = self._slopes.transposed_times(points.series, points.misses * weights * weights)
+        downhill = -self._scale * pull
         if len(downhill) > MOST_DIRECT:
-            return _by_conjugate_gradients(
-                lambda x: transposed_times(times(x)) + damping * x, downhill
-            )
+            return self._slopes.solve_roughly(points.series, weights, self.scale, damping, downhill)
         identity = np.eye(len(downhill))
         columns = [times(np.broadcast_to(unit[:, None], downhill.shape)) for unit in identity]
         transposed = np.nan_to_num(np.stack(columns).transpose(2, 0, 1), posinf=0, neginf=0)
@@ -201,26 +197,3 @@ class Descent:
         least = _LEAST_DAMPING * normal.max(axis=(1, 2))
         normal += np.maximum(damping, least)[:, None, None] * identity
         return np.asarray(np.linalg.solve(normal, downhill.T[..., None])[..., 0].T, float)
-
-
-def _by_conjugate_gradients(product: Callable[[Floats], Floats], right: Floats) -> Floats:
-    """A rough solution for each column, each with its own matrix, which SciPy does not offer."""
-    solution, rest, direction = np.zeros_like(right), right.copy(), right.copy()
-    squares = _dots(rest, rest)
-    enough = _ROUGHLY**2 * squares
-    for _ in range(_MOST_ROUNDS):
-        is_open = squares > enough
-        if not is_open.any():
-            break
-        image = product(direction)
-        length = np.where(is_open, squares / _dots(direction, image), 0)
-        solution += length * direction
-        rest -= length * image
-        before, squares = squares, _dots(rest, rest)
-        direction = rest + np.where(is_open, squares / before, 0) * direction
-    return solution
-
-
-def _dots(a: Floats, b: Floats) -> Floats:
-    dots: Floats = np.einsum("ij,ij->j", a, b)
-    return dots

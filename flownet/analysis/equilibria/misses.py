@@ -6,27 +6,47 @@ All points share the weights, so one product with those serves them all.
 
 from __future__ import annotations
 
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from typing import Any, NamedTuple
 
+import numba
 import numpy as np
 
+from flownet.analysis.equilibria import kernels
+from flownet.analysis.equilibria.kernels import LANES
 from flownet.analysis.equilibria.tick_map import TickMap
+from flownet.engine.compiled.program import aligned, run_once
 from flownet.models.parameters import Floats
 from flownet.network.edges import Ints
 
-_DENSE_FROM = 0.1  # the share of entries from which BLAS is faster than a sparse product
+_FIXED = -1  # in place of a series' column
 
 
-class _Stage(NamedTuple):
-    """The links into some variables: ``matrix`` times the sources, or times those in series."""
+class Walk(NamedTuple):
+    """All links in an order in which each source is complete, forwards or backwards.
 
-    targets: Ints
+    Attributes
+    ----------
+    present, variables, count
+        How many present values there are, how many variables, and how many of those have links.
+    entries, exits
+        The variable at which each present value goes in, and that at which it comes out.
+    rows
+        For each variable with links: its number, and where its fixed and its varying links end.
+    sources, columns, factors
+        For each link: its source, and its multiple as a column of the series or as a number.
+    """
+
+    present: int
+    variables: int
+    count: int  # type: ignore[assignment]
+    entries: Ints
+    exits: Ints
+    rows: Ints
     sources: Ints
-    matrix: Any
-    transposed: Any
-    in_series: Ints | None = None
-    back: Any = None  # adds up the links in series by their different sources
-    different: Ints | None = None
+    columns: Ints
+    factors: Floats
 
 
 class MissSlopes:
@@ -45,8 +65,8 @@ class MissSlopes:
 
     def __init__(self, tick_map: TickMap) -> None:
         linearised = tick_map.linearised
-        self._new = tick_map.variable[: tick_map.present]
-        self._old = slice(linearised.size, linearised.size + tick_map.present)
+        new = tick_map.variable[: tick_map.present].astype(np.int64)
+        old = linearised.size + np.arange(tick_map.present, dtype=np.int64)
         offsets = np.cumsum([0, *tick_map.series_widths])
         columns = []
         for links in linearised.links:
@@ -54,18 +74,14 @@ class MissSlopes:
             earlier = linearised.size + tick_map.place(links.source)
             sources = np.where(links.lag == 0, links.source, earlier)
             is_fixed = links.series is None
-            in_series = np.where(is_fixed, -1, offsets[links.series or 0] + links.column)
+            in_series = np.where(is_fixed, _FIXED, offsets[links.series or 0] + links.column)
             columns.append((links.target, sources, links.factor, in_series))
         target, source, factor, in_series = map(np.concatenate, zip(*columns, strict=True))
-        groups = 2 * linearised.rank[target] + (in_series >= 0)
-        order = np.argsort(groups, kind="stable")
-        self._stages = [
-            _stage(target[own], source[own], factor[own], in_series[own])
-            for own in np.split(order, 1 + np.flatnonzero(np.diff(groups[order])))
-            if len(own)
-        ]
+        rank = np.r_[linearised.rank, np.full(len(old), -1)]
+        self._forth = _walk(old, new, target, source, factor, in_series, rank)
+        self._back = _walk(new, old, source, target, factor, in_series, -rank)
         #: How many numbers a product holds for each point.
-        self.width = self._old.stop + int(offsets[-1])
+        self.width = len(rank) + int(offsets[-1])
 
     @staticmethod
     def stacked(series: list[Floats], count: int) -> Floats:
@@ -74,38 +90,73 @@ class MissSlopes:
 
     def times(self, series: Floats, changes: Floats) -> Floats:
         """The changes of the misses, from those of the present values."""
-        values = np.zeros((self._old.stop, changes.shape[1]))
-        values[self._old] = changes
-        for stage in self._stages:
-            heard = values[stage.sources]
-            if stage.in_series is not None:
-                heard *= series[stage.in_series]
-            values[stage.targets] += stage.matrix @ heard
-        return np.asarray(values[self._new] - changes)
+        return _product(self._forth, series, changes)
 
     def transposed_times(self, series: Floats, misses: Floats) -> Floats:
         """The same with the transposed matrix, which gives the gradient of half their squares."""
-        values = np.zeros((self._old.stop, misses.shape[1]))
-        values[self._new] = misses
-        for stage in reversed(self._stages):
-            returned = stage.transposed @ values[stage.targets]
-            if stage.in_series is None:
-                values[stage.sources] += returned
-            else:
-                values[stage.different] += stage.back @ (returned * series[stage.in_series])
-        return values[self._old] - misses
+        return _product(self._back, series, misses)
+
+    def solve_roughly(
+        self, series: Floats, weights: Floats, scale: Floats, damping: Floats, right: Floats
+    ) -> Floats:
+        """For each point, about the x with (AᵀA + damping) x = right.
+
+        A is the matrix of derivatives, with its rows times ``weights`` and its columns times the
+        ``scale`` that all points share.
+        """
+        walks, scale = (self._forth, self._back), np.ascontiguousarray(scale)
+
+        def solve(solution: Floats, *given: Floats) -> None:
+            room = [aligned((rows, LANES)) for rows in (self._forth.variables, *[len(right)] * 3)]
+            run_once(kernels.solve_roughly(solution, *given, scale, *walks, *room))
+
+        with ThreadPoolExecutor(numba.config.NUMBA_NUM_THREADS) as pool:
+            return _by_blocks(solve, [right, series, weights, damping[None]], pool.map)
 
 
-def _stage(target: Ints, source: Ints, factor: Floats, in_series: Ints) -> _Stage:
-    from scipy import sparse
+def _walk(
+    entries: Ints,
+    exits: Ints,
+    target: Ints,
+    source: Ints,
+    factor: Floats,
+    column: Ints,
+    rank: Ints,
+) -> Walk:
+    order = np.lexsort((column != _FIXED, target, rank[target]))
+    target, column = target[order], column[order].astype(np.int64)
+    firsts = np.flatnonzero(np.diff(target, prepend=-1))
+    stops = np.r_[firsts, len(target)][1:]
+    varying = np.r_[0, np.cumsum(column != _FIXED)]
+    rows = np.stack([target[firsts], stops - (varying[stops] - varying[firsts]), stops], axis=1)
+    links = (source[order].astype(np.int64), column, factor[order].astype(float))
+    return Walk(len(entries), len(rank), len(rows), entries, exits, rows.astype(np.int64), *links)
 
-    targets, rows = np.unique(target, return_inverse=True)
-    sources, columns = np.unique(source, return_inverse=True)
-    if in_series[0] < 0:
-        matrix = sparse.csr_array((factor, (rows, columns)))
-        is_dense = matrix.nnz >= _DENSE_FROM * len(targets) * len(sources)
-        matrix = matrix.toarray() if is_dense else matrix
-        return _Stage(targets, sources, matrix, matrix.T)
-    ones, links = np.ones(len(target)), np.arange(len(target))
-    forth, back = (sparse.csr_array((ones, (ends, links))) for ends in (rows, columns))
-    return _Stage(targets, source, forth, forth.T, in_series, back, sources)
+
+def _product(walk: Walk, series: Floats, given: Floats) -> Floats:
+    values = aligned((walk.variables, LANES))
+
+    def multiply(*arrays: Floats) -> None:
+        run_once(kernels.multiply(*arrays, walk, values))
+
+    return _by_blocks(multiply, [given, series], map)
+
+
+def _by_blocks(
+    work: Callable[..., None], arrays: list[Floats], mapping: Callable[..., Any]
+) -> Floats:
+    """Call ``work`` with each block of a result and of ``arrays``. It is shaped like the first."""
+    rows, points = arrays[0].shape
+    blocks = [_in_blocks(each) for each in arrays]
+    result = aligned(blocks[0].shape)
+    list(mapping(work, result, *blocks))
+    return result.transpose(1, 0, 2).reshape(rows, -1)[:, :points]
+
+
+def _in_blocks(array: Floats) -> Floats:
+    """``[row, point]`` as ``[block, row, lane]``, filled up with zeros."""
+    rows, points = array.shape
+    blocks = aligned((-(-points // LANES), rows, LANES))
+    for block, first in zip(blocks, range(0, points, LANES), strict=True):
+        block[:, : points - first] = array[:, first : first + LANES]
+    return blocks

@@ -43,6 +43,8 @@ def _define_operator(function: Any, on_floats: str, on_integers: str) -> None:
 _define_operator(operator.add, "fadd", "add")
 _define_operator(operator.iadd, "fadd", "add")
 _define_operator(operator.mul, "fmul", "mul")
+_define_operator(operator.sub, "fsub", "sub")
+_define_operator(operator.truediv, "fdiv", "sdiv")
 _define_operator(operator.and_, "and_", "and_")
 _define_operator(operator.xor, "xor", "xor")
 
@@ -184,10 +186,11 @@ def lanes_where(_: Any, vector: Any, relation: Any) -> Any:
 
 @intrinsic
 def masked(_: Any, vector: Any, bits: Any) -> Any:
-    """A vector of 64 with zeros in the lanes whose bit is not set."""
+    """A vector of at most 64 with zeros in the lanes whose bit is not set."""
 
     def emit(context: Any, builder: Any, values: Any, bits: Any) -> Any:
-        chosen = builder.bitcast(bits, ir.VectorType(ir.IntType(1), 64))
+        own = builder.trunc(bits, ir.IntType(vector.lanes))
+        chosen = builder.bitcast(own, ir.VectorType(ir.IntType(1), vector.lanes))
         return builder.select(chosen, values, values.type(None))
 
     return typed(vector, (vector, types.int64), emit)
