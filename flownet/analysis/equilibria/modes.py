@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from flownet.analysis.equilibria.powers import modes_by_powers
 from flownet.errors import TooLargeError
 
 if TYPE_CHECKING:
@@ -15,7 +16,8 @@ if TYPE_CHECKING:
 Complexes = NDArray[np.complex128]
 
 ALWAYS_DENSE = 300  # variables up to which all eigenvalues are found
-_MOST_DENSE = 5000
+_SLOW_IF_DENSE, _MOST_DENSE = 1500, 5000
+_THIN = 10  # entries in a row, up to which many products cost no more than a step of Arnoldi's
 _USUAL_COUNT, _RESTARTS = 12, 60
 _ROUGHLY, _CLEAR = 0.02, 1.2  # an estimate's error, and the ratio by which a mode stands out
 
@@ -43,6 +45,36 @@ def leading_modes(jacobian: sparse.csr_array, count: int = _USUAL_COUNT) -> Mode
     >>> leading_modes(sparse.csr_array([[0.5, 1.0], [0.0, -2.0]])).values
     array([-2. +0.j,  0.5+0.j])
     """
+    return _by_powers(jacobian, count) or _one_tick_at_a_time(jacobian, count)
+
+
+def outer_modes(jacobian: sparse.csr_array) -> Modes:
+    """The `leading_modes` or, of a very large matrix, those that stand out from a stable bulk.
+
+    The eigenvalues on the rim of a random matrix's bulk take very long to tell apart.
+    """
+    modes = _by_powers(jacobian, _USUAL_COUNT) or _standing_out(jacobian)
+    return modes or _one_tick_at_a_time(jacobian, _USUAL_COUNT)
+
+
+def _by_powers(jacobian: sparse.csr_array, count: int) -> Modes | None:
+    size = jacobian.shape[0]
+    is_thin = size > _SLOW_IF_DENSE and jacobian.nnz <= _THIN * size
+    found = modes_by_powers(jacobian, count) if is_thin else None
+    return _in_order(*found) if found else None
+
+
+def _standing_out(jacobian: sparse.csr_array) -> Modes | None:
+    if jacobian.shape[0] > _MOST_DENSE and (rough := _by_arnoldi(jacobian, _USUAL_COUNT, _ROUGHLY)):
+        sizes = np.abs(rough.values)
+        beyond = _CLEAR * sizes[-1]
+        count = int((sizes > beyond).sum())
+        if count and beyond < 1:
+            return _by_arnoldi(jacobian, count)
+    return None
+
+
+def _one_tick_at_a_time(jacobian: sparse.csr_array, count: int) -> Modes:
     size = jacobian.shape[0]
     while size > ALWAYS_DENSE and count <= size // 20:
         modes = _by_arnoldi(jacobian, count)
@@ -58,20 +90,6 @@ def leading_modes(jacobian: sparse.csr_array, count: int = _USUAL_COUNT) -> Mode
             remedy="Take a smaller network, shorter delays or a longer dt.",
         )
     return _in_order(*np.linalg.eig(jacobian.toarray()))
-
-
-def outer_modes(jacobian: sparse.csr_array) -> Modes:
-    """The `leading_modes` or, of a very large matrix, those that stand out from a stable bulk.
-
-    The eigenvalues on the rim of a random matrix's bulk take very long to tell apart.
-    """
-    if jacobian.shape[0] > _MOST_DENSE and (rough := _by_arnoldi(jacobian, _USUAL_COUNT, _ROUGHLY)):
-        sizes = np.abs(rough.values)
-        beyond = _CLEAR * sizes[-1]
-        count = int((sizes > beyond).sum())
-        if count and beyond < 1 and (modes := _by_arnoldi(jacobian, count)):
-            return modes
-    return leading_modes(jacobian)
 
 
 def _by_arnoldi(jacobian: sparse.csr_array, count: int, error: float = 1e-12) -> Modes | None:

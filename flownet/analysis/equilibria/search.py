@@ -132,17 +132,17 @@ def fixed_points(
         _checked_count(len(given))
         states, sizes = given, np.maximum(np.abs(given).max(axis=0), 1)
         search = partial(Descent.from_starts, starts=given, tolerance=tolerance)
-    descent = Descent(tick_map, sizes)
+    descent = Descent(tick_map.shortened, sizes)
     ends = search(descent, progress=descending)
-    if (small := small_sizes(states, tick_map)) is not None:
-        closer = Descent(tick_map, small)
+    if (small := small_sizes(states, tick_map.shortened)) is not None:
+        closer = Descent(tick_map.shortened, small)
         near = search(closer, progress=no_progress)
-        if _has_small_point(near, closer):
+        if _has_small_point(near, tick_map, small):
             descent, ends = closer, _with_far_points(near, closer, ends, sizes)
 
     scale = descent.scale
     sides = Sides(tick_map, unit=min(1.0, scale.min()))
-    is_artefact = are_artefacts(tick_map, ends.points, scale)
+    is_artefact = are_artefacts(tick_map.shortened, ends.points, scale)
     if (is_artefact & ends.is_fixed).any():
         notes.append("points that only the integration's step makes stand still were left out")
     fixed = _distinct(ends, ends.is_fixed & ~is_artefact, scale, _ALIKE, sides)
@@ -196,15 +196,14 @@ def _around(
     return ends
 
 
-def _has_small_point(ends: Ends, descent: Descent) -> bool:
+def _has_small_point(ends: Ends, tick_map: TickMap, scale: Floats) -> bool:
     """Whether a fixed point shows that the small sizes are the model's own.
 
     A product or power bends at any size, so it takes a lone point whose small values are not all 0.
     """
-    scale = descent.scale
     shares = np.abs(ends.points / scale)[:, scale < 1].max(axis=1)
     is_small = ends.is_fixed & (shares > _ALIKE_IF_FLAT) & (shares < _FAR)
-    points = _distinct(ends, is_small, scale, _ALIKE, Sides(descent.tick_map, scale.min()))
+    points = _distinct(ends, is_small, scale, _ALIKE, Sides(tick_map, scale.min()))
     return not all(map(_is_flat, points))
 
 

@@ -30,7 +30,7 @@ from flownet.traces import Trace, replay
 USUAL_TICKS, MOST_USUAL_TICKS = 1000, 100_000
 
 _MOST_MOMENTS, _MOST_TRIALS, _MOST_VALUES = 2000, 32, 2**22
-_MOST_CANDIDATES = 4000
+_MOST_CANDIDATES, _MOST_COPIED = 4000, 2**25
 # A tick that stands for a short time does little, so equations get more ticks to settle in.
 _SETTLING_TICKS, _SETTLING_TICKS_WITH_DT, _SETTLING_WORK = 300, 5000, 1e10
 _LEAST_NUDGE, _FAR_NUDGE = 0.1, 5  # of a variable's usual size
@@ -93,10 +93,13 @@ def _along(
 ) -> Floats:
     def present_values() -> Floats:
         state = regrouped(stepper.engine.state(), tick_map.network)
-        return tick_map.points_of(state)[trials, : tick_map.present]
+        return tick_map.shortened.points_of(state)[trials, : tick_map.present]
 
     moments = [present_values()]
-    most = max(2, min(_MOST_MOMENTS, _MOST_VALUES // moments[0].size))
+    # Each moment takes a copy of the whole state, with all that is under way.
+    most = max(
+        2, min(_MOST_MOMENTS, _MOST_VALUES // moments[0].size, _MOST_COPIED // tick_map.size)
+    )
     stride = -(-len(span) // most)
     with suppress(RunError):  # a run that overflows has been near unstable points too
         for stop in range(span.start + stride, span.stop + 1, stride):

@@ -11,13 +11,13 @@ import numpy as np
 from flownet.analysis.conditions import free_members, free_populations, held_outputs
 from flownet.analysis.linearisation import passed_on
 from flownet.analysis.linearised import NO_VARIABLE, Linearised, LinearisedRun, Links
-from flownet.engine.edge_state import BY_EDGE, EdgeValues
+from flownet.engine.edge_state import BY_EDGE, EdgeValues, have_state
 from flownet.engine.state import State
 from flownet.errors import InputError, RunError
 from flownet.models import FormulaModel
 from flownet.models.jacobians import jumps
 from flownet.models.parameters import Floats
-from flownet.network import Network
+from flownet.network import Network, variants
 from flownet.network.edges import EdgeSet, Ints
 from flownet.network.needs import Feature, unsuitable
 from flownet.network.nodes import Population
@@ -31,6 +31,7 @@ if TYPE_CHECKING:
 FEATURES = frozenset({Feature.STATE, Feature.PORTS, Feature.CARRIES, Feature.EDGE_MODELS})
 
 _TICKS_PER_LOAD = 50  # what loading a state costs the process engine, for the choice of engine
+_SHORT = 2  # the shortest delay that turn-taking does not change
 
 
 class Step(NamedTuple):
@@ -161,6 +162,18 @@ class TickMap:
         absent = np.full(self.network.size, NO_VARIABLE)
         of_nodes = self.linearised.of_nodes
         return np.concatenate([of_nodes.get(name, absent) for name in self.network.edges.carried])
+
+    @cached_property
+    def shortened(self) -> TickMap:
+        """A map with the same present values and fixed points, but without long delays.
+
+        From a `steady` point it takes the same step but for rounding, and far more quickly.
+        """
+        network, edges = self.network, self.network.edges
+        if edges.depth <= _SHORT or have_state(edges):  # whose order would change with the delays
+            return self
+        columns = (edges.source, edges.target, edges.weight, np.minimum(edges.delay, _SHORT))
+        return TickMap(variants.with_edges(network, *columns, edges.routes), self._steps)
 
     @cached_property
     def names(self) -> tuple[str, ...]:
