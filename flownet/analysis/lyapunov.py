@@ -272,6 +272,7 @@ def _nudged_run(
     network, start, free = moment.network, moment.state, _free_nodes(moment)
     is_free = np.isin(np.arange(network.size), np.concatenate(free))
     nudges = _nudge_for(start.history) * rng.standard_normal(start.history.shape)
+    nudges = np.where(start.history == 0, np.abs(nudges), nudges)  # x ** 2.5 has no value below
     start = replace(
         start, history=start.history + nudges * np.tile(is_free, len(network.edges.carried))
     )

@@ -123,7 +123,7 @@ def _starts(curve: Curve, found: list[tuple[Floats, float]]) -> Iterator[Start]:
     """The starts at some fixed points, but for those that lie right on a bifurcation."""
     for point, share in found:
         solution = curve.solution_at(curve.place_of(point, share))
-        if solution.clearance > _NEUTRAL:
+        if np.isfinite(solution.miss).all() and solution.clearance > _NEUTRAL:
             yield Start(curve, solution, curve.along_param)
 
 

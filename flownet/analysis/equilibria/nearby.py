@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import itertools
+from contextlib import suppress
 from functools import cached_property
 from typing import TYPE_CHECKING
 
@@ -11,6 +12,7 @@ import numpy as np
 from flownet.analysis.equilibria.modes import ALWAYS_DENSE, Complexes, outer_modes
 from flownet.analysis.equilibria.newton import stays_sparse
 from flownet.analysis.equilibria.tick_map import Step, TickMap
+from flownet.errors import RunError
 from flownet.models.parameters import Floats
 from flownet.network import variants
 
@@ -28,6 +30,7 @@ _MOST_DELICATE = 3000
 class Sides:
     """Tells the Jacobians on the two sides of a kink, such as that of ``relu`` at 0.
 
+    Where one side has no value, as x ** 2.5 has none below 0, the states end and there is no kink.
     ``unit`` is the usual size of the smallest variable, if that is below 1.
     """
 
@@ -50,17 +53,18 @@ class Sides:
         is_on_kink = np.zeros(len(points), bool)
         for one, other in zip(below.series, above.series, strict=True):
             is_on_kink |= _differ(one, other).any(axis=1)
-        return below, above, is_on_kink
+        return below, above, is_on_kink & below.have_values & above.have_values
 
     def along(self, point: Floats, ticks: int) -> list[list[list[Floats]]]:
         """`TickMap.series_along` from a point or, if that run meets a kink, on both its sides."""
         nudge = _BESIDE_STATE * (self.unit + np.abs(point))
         lower, upper = self._shifted
-        below = lower.series_along(point - nudge, ticks)
-        above = upper.series_along(point + nudge, ticks)
-        pairs = zip(itertools.chain(*below), itertools.chain(*above), strict=True)
-        if any(_differ(one, other).any() for one, other in pairs):
-            return [below, above]
+        with suppress(RunError):
+            below = lower.series_along(point - nudge, ticks)
+            above = upper.series_along(point + nudge, ticks)
+            pairs = zip(itertools.chain(*below), itertools.chain(*above), strict=True)
+            if any(_differ(one, other).any() for one, other in pairs):
+                return [below, above]
         return [self.tick_map.series_along(point, ticks)]
 
 

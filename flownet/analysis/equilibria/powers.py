@@ -7,7 +7,7 @@ apart. Those of many ticks together lie far apart, and have the same eigenvector
 from __future__ import annotations
 
 import math
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
@@ -16,10 +16,18 @@ from flownet.models.parameters import Floats
 if TYPE_CHECKING:
     from scipy import sparse
 
-_MOST_TICKS = 100
-_MOST_GROWTH = 1e4  # over those ticks, beyond which the leading mode's rounding would hide others
+_MOST_PRODUCTS, _LONGEST_STRIDE = 100, 16
+_MOST_GROWTH = 1e4  # in all, beyond which the leading mode's rounding would hide others
 _MOST_MODES, _RESTARTS = 200, 20
 _ERROR = 1e-9
+
+
+class _Power(NamedTuple):
+    """So many ``products`` with a ``matrix`` that stands for a ``stride`` of ticks."""
+
+    matrix: sparse.csr_array
+    stride: int
+    products: int
 
 
 def modes_by_powers(matrix: sparse.csr_array, count: int) -> tuple[Any, Any] | None:
@@ -41,10 +49,10 @@ def modes_by_powers(matrix: sparse.csr_array, count: int) -> tuple[Any, Any] | N
     array([1.01 , 1.01 , 0.995])
     """
     rng = np.random.default_rng(0)
-    ticks = _ticks_for(matrix, rng)
+    power = _power_of(matrix, rng)
     basis, values = np.empty((matrix.shape[0], 0)), np.empty(0)
     while len(values) < _MOST_MODES:
-        further = _search(matrix, ticks, basis, max(count, len(values) // 2), rng)
+        further = _search(power, basis, max(count, len(values) // 2), rng)
         if further is None:
             return None
         largest, vectors = further
@@ -59,40 +67,55 @@ def modes_by_powers(matrix: sparse.csr_array, count: int) -> tuple[Any, Any] | N
     return None
 
 
-def _ticks_for(matrix: sparse.csr_array, rng: np.random.Generator) -> int:
-    """How many ticks to take together, by how a random change grows or shrinks."""
+def _power_of(matrix: sparse.csr_array, rng: np.random.Generator) -> _Power:
+    """As many ticks as cost and rounding allow. Values under way can skip some at no cost."""
+    longer, stride = matrix, 1
+    while stride < _LONGEST_STRIDE and _entries_of_square(longer) < 1.5 * longer.nnz:
+        longer, stride = longer @ longer, 2 * stride
+    if stride > 1 and (products := _products_allowed(longer, rng)):
+        return _Power(longer, stride, products)
+    return _Power(matrix, 1, max(1, _products_allowed(matrix, rng)))
+
+
+def _entries_of_square(matrix: sparse.csr_array) -> int:
+    """At most so many, without making it."""
+    return int(np.diff(matrix.indptr)[matrix.indices].sum())
+
+
+def _products_allowed(matrix: sparse.csr_array, rng: np.random.Generator) -> int:
+    """After how many products a random change has grown or shrunk as much as it may."""
     change, growths = rng.standard_normal(matrix.shape[0]), []
-    for _ in range(2 * _MOST_TICKS):
+    for _ in range(2 * _MOST_PRODUCTS):
         change = matrix @ change
         length = float(np.linalg.norm(change))
         if not 0 < length < math.inf:
-            return 1
+            return 0
         change /= length
         growths.append(math.log(length))
-    rate = abs(sum(growths[_MOST_TICKS:])) / _MOST_TICKS
-    return int(np.clip(math.log(_MOST_GROWTH) / (rate + _ERROR), 1, _MOST_TICKS))
+    rate = abs(sum(growths[_MOST_PRODUCTS:])) / _MOST_PRODUCTS
+    return min(int(math.log(_MOST_GROWTH) / (rate + _ERROR)), _MOST_PRODUCTS)
 
 
 def _search(
-    matrix: sparse.csr_array, ticks: int, known: Floats, count: int, rng: np.random.Generator
+    power: _Power, known: Floats, count: int, rng: np.random.Generator
 ) -> tuple[float, Any] | None:
     """The largest magnitude of an eigenvalue outside the ``known`` space, and leading vectors."""
     from scipy.sparse import linalg
 
     def advance(change: Floats) -> Floats:
-        for _ in range(ticks):
-            change = matrix @ change
+        for _ in range(power.products):
+            change = power.matrix @ change
         return np.asarray(change - known @ (known.T @ change))
 
-    power = linalg.LinearOperator(matrix.shape, advance, dtype=float)
-    start = advance(rng.standard_normal(matrix.shape[0]))
+    operator = linalg.LinearOperator(power.matrix.shape, advance, dtype=float)
+    start = advance(rng.standard_normal(len(known)))
     try:
         values, vectors = linalg.eigs(
-            power, count, v0=start, ncv=3 * count + 40, maxiter=_RESTARTS, tol=1e-12
+            operator, count, v0=start, ncv=3 * count + 40, maxiter=_RESTARTS, tol=1e-12
         )
     except linalg.ArpackError:
         return None
-    return float(np.abs(values).max() ** (1 / ticks)), vectors
+    return float(np.abs(values).max() ** (1 / (power.stride * power.products))), vectors
 
 
 def _joined(basis: Floats, vectors: Any) -> Floats:

@@ -7,6 +7,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from flownet.analysis.conditions import free_members, free_populations, held_outputs
 from flownet.analysis.linearisation import passed_on
@@ -48,6 +49,11 @@ class Step(NamedTuple):
     points: Floats
     outputs: Floats
     series: list[Floats]
+
+    @property
+    def have_values(self) -> NDArray[np.bool_]:
+        """For each point, whether the tick and its derivatives are finite."""
+        return np.asarray(np.isfinite(self.outputs).all(axis=1))
 
 
 def why_not_smooth(network: Network) -> InputError | None:
