@@ -44,7 +44,8 @@ def modes_by_powers(matrix: sparse.csr_array, count: int) -> tuple[Any, Any] | N
     Examples
     --------
     >>> from scipy import sparse
-    >>> values, _ = modes_by_powers(sparse.diags_array([1.01, 1.01, *np.arange(200) / 200]), 3)
+    >>> matrix = sparse.diags_array([1.01, 1.01, *np.arange(200) / 200], format="csr")
+    >>> values, _ = modes_by_powers(matrix, 3)
     >>> np.sort(values.real)[::-1][:3].round(3)
     array([1.01 , 1.01 , 0.995])
     """
