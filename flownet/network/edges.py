@@ -182,6 +182,7 @@ class Edges:
     def with_values(self, weight: Floats, values: Values) -> Edges:
         """The same edges with these weights and parameters. Their `sets` are not sought anew."""
         changed = replace(self, weight=weight, routes=self.routes._replace(values=values))
+        # This fills the cached property. As there, the sets get a copy that does not refer back.
         vars(changed)["sets"] = tuple(replace(each, edges=replace(changed)) for each in self.sets)
         return changed
 

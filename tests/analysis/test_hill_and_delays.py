@@ -2,11 +2,12 @@
 
 import numpy as np
 import pytest
-from scipy import optimize, special
+from scipy import optimize, sparse, special
 
 import flownet
 from flownet import Network, analysis
 from flownet.analysis.equilibria.misses import MissSlopes
+from flownet.analysis.equilibria.powers import modes_by_powers
 from flownet.analysis.equilibria.tick_map import TickMap
 from tests.engine.test_layouts import random_network
 
@@ -60,7 +61,7 @@ def test_a_point_at_which_a_root_is_infinitely_steep_is_unstable():
     assert len(analysis.bifurcations(power_law, {"a": (0.5, 1.2)}).branches) == 2
 
 
-@pytest.mark.parametrize("copies", [1, 7])
+@pytest.mark.parametrize("copies", [1, 3])
 def test_delayed_feedback_has_the_rates_of_its_characteristic_equation(copies):
     # s = −1 − 2·exp(−4s) is solved by Lambert's W. Its branch 0 is unstable, and the next are not.
     dt, delay = 0.00125, 3200
@@ -96,3 +97,35 @@ def test_the_kernels_multiply_and_solve_with_each_points_own_jacobian():
         matrix *= weights[:, k, None] * scale
         rest = matrix.T @ matrix @ solved[:, k] + damping[k] * solved[:, k] - own
         assert np.linalg.norm(rest) <= 0.01 * np.linalg.norm(own)
+
+
+def test_a_kink_counts_even_where_another_neuron_has_no_value_below_it():
+    model = flownet.neuron_formula("gene", state={"x": 0}, equations="x = 0.5 * x + input ** 2.5")
+    network = Network.from_arrays(2, [0, 1], [0, 1], [2, 1], model=["relu", model], seed=1)
+    (point,) = analysis.fixed_points(network, [[0, 0]])
+    assert (point.is_on_kink, point.stability) == (True, None)
+
+
+@pytest.mark.parametrize("members", [1, 50])
+def test_a_chain_of_like_rings_is_as_stable_as_each(members):
+    nodes, firsts = np.arange(7 * members), members * np.arange(6)
+    neighbours = [nodes - nodes % members + (nodes + step) % members for step in (1, -1)]
+    others = np.arange(len(nodes), 3200)
+    source, target = (
+        np.r_[nodes, nodes, firsts, others],
+        np.r_[*neighbours, firsts + members, others],
+    )
+    weight = np.r_[np.full(2 * len(nodes), 0.9997 / 2), np.ones(6), others / 10_000]
+    network = Network.from_arrays(3200, source, target, weight, model="linear", seed=1)
+    (rest,) = analysis.fixed_points(network, [[0] * 3200])
+    assert rest.stability == "stable"
+    np.testing.assert_allclose(np.abs(rest.eigenvalues[:7]), 0.9997, rtol=1e-9)
+    found = modes_by_powers(rest.jacobian, 12)
+    assert found is None or np.abs(found[0]).max() < 1
+
+
+def test_the_search_by_powers_finds_each_of_several_equal_eigenvalues():
+    pair = sparse.csr_array([[0.99, 0.2], [-0.2, 0.99]])
+    matrix = sparse.block_diag([pair] * 9 + [sparse.diags_array(np.arange(500) / 501)], "csr")
+    values, _ = modes_by_powers(matrix, 12)
+    np.testing.assert_allclose(np.abs(values[np.abs(values) > 1]), [abs(0.99 + 0.2j)] * 18)

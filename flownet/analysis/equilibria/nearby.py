@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import itertools
-from contextlib import suppress
 from functools import cached_property
 from typing import TYPE_CHECKING
 
@@ -30,7 +29,7 @@ _MOST_DELICATE = 3000
 class Sides:
     """Tells the Jacobians on the two sides of a kink, such as that of ``relu`` at 0.
 
-    Where one side has no value, as x ** 2.5 has none below 0, the states end and there is no kink.
+    Where one side has no value, as x ** 2.5 has none below 0, the point itself stands for it.
     ``unit`` is the usual size of the smallest variable, if that is below 1.
     """
 
@@ -49,23 +48,36 @@ class Sides:
         """The steps from just below and just above some points, and which points are on a kink."""
         nudge = _BESIDE_STATE * (self.unit + np.abs(points))
         lower, upper = self._shifted
-        below, above = lower.step(points - nudge), upper.step(points + nudge)
+        own = self.tick_map.step(points)
+        below = _or_else(lower.step(points - nudge), own)
+        above = _or_else(upper.step(points + nudge), own)
         is_on_kink = np.zeros(len(points), bool)
         for one, other in zip(below.series, above.series, strict=True):
             is_on_kink |= _differ(one, other).any(axis=1)
-        return below, above, is_on_kink & below.have_values & above.have_values
+        return below, above, is_on_kink
 
     def along(self, point: Floats, ticks: int) -> list[list[list[Floats]]]:
         """`TickMap.series_along` from a point or, if that run meets a kink, on both its sides."""
-        nudge = _BESIDE_STATE * (self.unit + np.abs(point))
-        lower, upper = self._shifted
-        with suppress(RunError):
-            below = lower.series_along(point - nudge, ticks)
-            above = upper.series_along(point + nudge, ticks)
-            pairs = zip(itertools.chain(*below), itertools.chain(*above), strict=True)
-            if any(_differ(one, other).any() for one, other in pairs):
-                return [below, above]
+        nudge, sides = _BESIDE_STATE * (self.unit + np.abs(point)), []
+        for shifted, start in zip(self._shifted, (point - nudge, point + nudge), strict=True):
+            try:
+                sides.append(shifted.series_along(start, ticks))
+            except RunError:
+                sides.append(self.tick_map.series_along(point, ticks))
+        pairs = zip(*(itertools.chain(*side) for side in sides), strict=True)
+        if any(_differ(one, other).any() for one, other in pairs):
+            return sides
         return [self.tick_map.series_along(point, ticks)]
+
+
+def _or_else(step: Step, other: Step) -> Step:
+    """A step, but the other for those points at which it has no values."""
+
+    def chosen(own: Floats, others: Floats) -> Floats:
+        return np.where(step.have_values[:, None], own, others)
+
+    series = list(map(chosen, step.series, other.series))
+    return Step(chosen(step.points, other.points), chosen(step.outputs, other.outputs), series)
 
 
 def _differ(below: Floats, above: Floats) -> np.ndarray:
@@ -76,19 +88,40 @@ def _differ(below: Floats, above: Floats) -> np.ndarray:
 def eigenvalues_of(jacobian: sparse.csr_array) -> Complexes:
     """All eigenvalues of a small matrix, or the leading ones of a large one, largest first.
 
-    NumPy's and ARPACK's can be far too large for a chain with unequal weights in its two
-    directions. The package `spectrum` scales that away, at some cost.
+    Each part that lies on no loop with the others is taken alone. In a chain of like parts,
+    rounding would move their equal eigenvalues far apart.
     """
     from flownet.numerics import spectrum
 
-    size = jacobian.shape[0]
+    if jacobian.shape[0] <= ALWAYS_DENSE:
+        return _by_size(spectrum.eigenvalues(jacobian).values)
+    alone, blocks = spectrum.components(jacobian)
+    found, known_from = [alone.astype(complex)], 0.0
+    for block in blocks:
+        found.append(own := _of_one_block(block))
+        if len(own) < block.shape[0]:
+            known_from = max(known_from, float(np.abs(own).min()))
+    values = _by_size(np.concatenate(found))
+    return values[np.abs(values) >= known_from]
+
+
+def _of_one_block(block: sparse.csr_array) -> Complexes:
+    """NumPy's and ARPACK's eigenvalues can be far too large for a chain with unequal weights in its
+    two directions. The package `spectrum` scales that away, at some cost.
+    """
+    from flownet.numerics import spectrum
+
+    size = block.shape[0]
     if size > ALWAYS_DENSE:
-        values = outer_modes(jacobian).values
+        values = outer_modes(block).values
         largest = abs(values[0])
-        is_delicate = largest > 1 + NEUTRAL and size <= _MOST_DELICATE and stays_sparse(jacobian)
-        if not is_delicate or spectrum.spectral_radius(jacobian).high >= largest * (1 - NEUTRAL):
+        is_delicate = largest > 1 + NEUTRAL and size <= _MOST_DELICATE and stays_sparse(block)
+        if not is_delicate or spectrum.spectral_radius(block).high >= largest * (1 - NEUTRAL):
             return values
-    values = spectrum.eigenvalues(jacobian).values
+    return spectrum.eigenvalues(block).values
+
+
+def _by_size(values: Complexes) -> Complexes:
     return values[np.lexsort((-values.imag, -values.real, -np.abs(values)))]
 
 

@@ -18,8 +18,9 @@ if TYPE_CHECKING:
 
 _MOST_PRODUCTS, _LONGEST_STRIDE = 100, 16
 _MOST_GROWTH = 1e4  # in all, beyond which the leading mode's rounding would hide others
-_MOST_MODES, _RESTARTS = 200, 20
+_MOST_MODES, _RESTARTS = 200, 10
 _ERROR = 1e-9
+_MOST_CONDITION = 1e5  # of the eigenvectors; where they nearly coincide, rounding moves the values
 
 
 class _Power(NamedTuple):
@@ -39,7 +40,7 @@ def modes_by_powers(matrix: sparse.csr_array, count: int) -> tuple[Any, Any] | N
     Returns
     -------
     tuple or None
-        The eigenvalues, and the eigenvectors as columns. None if they are too many or too crowded.
+        The eigenvalues, and the eigenvectors as columns. None if they are too many or too unsure.
 
     Examples
     --------
@@ -51,20 +52,21 @@ def modes_by_powers(matrix: sparse.csr_array, count: int) -> tuple[Any, Any] | N
     """
     rng = np.random.default_rng(0)
     power = _power_of(matrix, rng)
-    basis, values = np.empty((matrix.shape[0], 0)), np.empty(0)
+    basis, values, weights = np.empty((matrix.shape[0], 0)), np.empty(0), np.empty((0, 0))
     while len(values) < _MOST_MODES:
         further = _search(power, basis, max(count, len(values) // 2), rng)
         if further is None:
             return None
         largest, vectors = further
-        is_complete = largest < 1 - _ERROR and (np.abs(values) >= largest - _ERROR).sum() >= count
-        basis = _joined(basis, vectors)
-        values, weights = np.linalg.eig(basis.T @ (matrix @ basis))
-        if is_complete:
-            is_sure = np.abs(values) >= largest - _ERROR
+        is_sure = np.abs(values) >= largest - _ERROR
+        if largest < 1 - _ERROR and is_sure.sum() >= count:
             values, columns = values[is_sure], basis @ weights[:, is_sure]
             misses = np.linalg.norm(matrix @ columns - values * columns, axis=0)
-            return (values, columns) if len(values) and misses.max() < _ERROR else None
+            return (values, columns) if misses.max() < _ERROR else None
+        basis = _joined(basis, vectors)
+        values, weights = np.linalg.eig(basis.T @ (matrix @ basis))
+        if np.linalg.cond(weights) > _MOST_CONDITION:
+            return None
     return None
 
 

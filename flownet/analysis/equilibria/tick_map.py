@@ -52,7 +52,7 @@ class Step(NamedTuple):
 
     @property
     def have_values(self) -> NDArray[np.bool_]:
-        """For each point, whether the tick and its derivatives are finite."""
+        """For each point, whether its tick succeeded, which takes finite derivatives too."""
         return np.asarray(np.isfinite(self.outputs).all(axis=1))
 
 

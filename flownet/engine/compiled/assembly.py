@@ -124,7 +124,7 @@ class Assembly:
             for start in range(first, last, TILE)
         ]
         self.claims = aligned((len(tiles), 1), np.int64)
-        guard = driver.only_before(TICK, Operand(STOP_TICK, -1), 2)
+        guard = driver.only_before(TICK, Operand(STOP_TICK, -1), 2)  # the claim and the draw
         for (call, start, count), claim in zip(tiles, self.claims, strict=True):
             routine = self._program.add([guard, driver.claim(claim, TICK), call])
             self._add(_EVERYONE, [(routine, start, count)])

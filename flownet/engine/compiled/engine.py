@@ -76,7 +76,7 @@ class CompiledEngine(Engine):
         self._work = setup.trials * work.of_a_tick(network) + 200
         self._governor = Governor(2e-10 * self._work)
         self._team: Team | None = None
-        self._edges = network.edges
+        self._edges = network.edges  # those of the placement, or a copy with other parameters
         self._network, self._touched = network, setup.controls.touched.copy()
         self._fault = self._memory.fault.data
         self._review_gap = self._next_review = self._ticks_run = 0

@@ -68,7 +68,9 @@ def model_kernel(model: Model, alike: frozenset[str] = frozenset()) -> Kernel:
 
 
 def usual_kernel(model: Model, alike: frozenset[str]) -> Kernel | None:
-    """A quicker `model_kernel` that gives NaN for unusual arguments, if the model has one."""
+    """A quicker `model_kernel`, if the model has one. Like any error in a kernel, that for an
+    unusual argument becomes NaN, so that no call is skipped.
+    """
     if not isinstance(model.rule, PlainRule):
         return None
     if (model.rule, alike) not in _USUAL_KERNELS:

@@ -188,7 +188,7 @@ class Routines:
             operands = (COUNT, v, columns, results, self._zeros)
             calls = [apply(*operands, skippable)]
             if self._fills_vectors(population) and (attempt := usual_kernel(model, alike)):
-                calls.insert(0, attempt(*operands, 1 + skippable))
+                calls.insert(0, attempt(*operands, len(calls) + skippable))
             return calls
         apply_again = self._kernels.get(model) or model_kernel(model)
         of_models = memory.edge_scales.tile() if placement.network.edges.sets else self._zeros

@@ -6,7 +6,7 @@ Importing this package loads SciPy, so do it inside the function that needs it.
 from flownet.numerics.spectrum.bounds import UNKNOWN, Bounds
 from flownet.numerics.spectrum.dense import Spectrum
 from flownet.numerics.spectrum.iterative import radius_by_arnoldi
-from flownet.numerics.spectrum.radius import eigenvalues, spectral_radius
+from flownet.numerics.spectrum.radius import components, eigenvalues, spectral_radius
 from flownet.numerics.spectrum.rounding import RADIUS_BITS, rounded_radius
 
 __all__ = [
@@ -14,6 +14,7 @@ __all__ = [
     "UNKNOWN",
     "Bounds",
     "Spectrum",
+    "components",
     "eigenvalues",
     "radius_by_arnoldi",
     "rounded_radius",
