@@ -19,6 +19,7 @@ from flownet.network import Network
 
 USUAL = 10.0  # a deviation within this factor of 1, about a mean below it, is left alone
 _LEAST = 1e-9  # of its start, to which a parameter that keeps its sign may shrink
+_TINY = 0.01  # targets that all stay below this, as in mol/l, are measured in a smaller unit
 _STANDARDISED = (
     "Columns of unusual size were standardised to learn; the weights take them as they are."
 )
@@ -70,6 +71,9 @@ class Coordinates:
         shift[nodes], stretch[nodes] = _standard(wanted, is_scalable, has_bias[nodes])
 
         self.wanted_deviation = stretch[nodes]
+        largest = float(np.nanmax(np.abs(wanted / stretch[nodes]), initial=0))
+        if is_scaled and 0 < largest < _TINY:  # Adam would take their gradients for rounding
+            self.wanted_deviation *= largest / _TINY
         self._units = np.concatenate(
             [stretch[target] / deviation[source], stretch[learnable.biases]]
         )
