@@ -101,6 +101,8 @@ class RunError(FlownetError, ArithmeticError):
     ----------
     node, tick, trial
         Where it happened.
+    trials
+        Other trials may have failed in the same tick. These are all that are known to have.
     trace
         The `Trace` of the ticks before.
 
@@ -116,6 +118,7 @@ class RunError(FlownetError, ArithmeticError):
     node: str = ""
     tick: int = 0
     trial: int = 0
+    trials: tuple[int, ...] = ()
     trace: Any = None
 
     def _render_traceback_(self) -> list[str]:

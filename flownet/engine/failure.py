@@ -49,7 +49,7 @@ def run_error(setup: Setup, node: int, tick: int, trial: int, cause: str, remedy
     name = setup.network.names[node]
     kind = "input" if setup.network.is_input[node] else "neuron"
     error = RunError(f"{kind} {quoted(name)} at tick {tick}, trial {trial}: {cause}", remedy=remedy)
-    error.node, error.tick, error.trial = name, tick, trial
+    error.node, error.tick, error.trial, error.trials = name, tick, trial, (trial,)
     return error
 
 
@@ -111,6 +111,7 @@ def edge_failure(
             cause = f"edge {ends} at tick {tick}, trial {trial}: its {variable} {_fate(value)}"
             error = RunError(cause, remedy=_OF_AN_EDGE)
             error.node, error.tick, error.trial = network.names[target], tick, trial
+            error.trials = (trial,)
             return error
     return None
 

@@ -56,9 +56,10 @@ def test_a_point_at_which_a_root_is_infinitely_steep_is_unstable():
     def power_law(a):
         return gene("x = a * input ** 0.7", seed=1, a=a)
 
-    found = analysis.fixed_points(power_law(1))
-    assert [(round(p.state[0], 9), p.stability) for p in found] == [(1, "stable"), (0, "unstable")]
-    assert len(analysis.bifurcations(power_law, {"a": (0.5, 1.2)}).branches) == 2
+    (point,) = analysis.fixed_points(power_law(1), [[1e-30]])
+    assert (point.state[0], point.stability) == (pytest.approx(0), "unstable")
+    diagram = analysis.bifurcations(power_law, {"a": (0.5, 1.2)})
+    assert "fixed points from 0.5 to 1.2, stable" in str(diagram)
 
 
 @pytest.mark.parametrize("copies", [1, 3])

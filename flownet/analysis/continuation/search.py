@@ -14,6 +14,7 @@ from flownet.analysis.continuation.family import Family, Span
 from flownet.analysis.continuation.following import Path, follow
 from flownet.analysis.continuation.result import Bifurcation, Bifurcations, Branch
 from flownet.analysis.equilibria.search import fixed_points
+from flownet.analysis.equilibria.starts import MOST_USUAL_TICKS
 from flownet.models.parameters import Floats, whole_number
 from flownet.numerics.products import one_blas_thread
 from flownet.progress import Progress, no_progress, share_between
@@ -21,13 +22,16 @@ from flownet.progress import Progress, no_progress, share_between
 MOST_PERIOD, MOST_BRANCHES = 1024, 10_000
 
 _SEARCHED_SHARES = (0.0, 0.2371, 0.5173, 0.7639, 1.0)  # inside, none is a round value
-_TICKS = 50  # of the run around which fixed points are sought
+_TICKS = 2000  # of the run around which fixed points are sought, unless the scenario's is longer
 _SIDE_STEPS = (0.02, 0.002, 0.0002)
 _MOST_DIRECTIONS = 6
 _NEUTRAL = 1e-10
 _SAME_EVENT = 1e-3
 _MORE = "there are more branches than {}; to follow them, raise --branches, or branches in Python"
-_CONTINUA = "lines or surfaces of fixed points were not followed; clamp a neuron to single one out"
+_CONTINUA = (
+    "lines or surfaces of fixed points were not followed; to single a point out, clamp a neuron, "
+    "or write one variable as a conserved total less the others"
+)
 
 
 class Start(NamedTuple):
@@ -102,10 +106,11 @@ def bifurcations(
     most = whole_number("branches", branches, 1, MOST_BRANCHES)
     family = Family(source, Span.of(vary), at, seed)
     found, sizes, has_continua = [], [], False
+    ticks = min(max(getattr(source, "ticks", None) or 0, _TICKS), MOST_USUAL_TICKS)
     for number, share in enumerate(_SEARCHED_SHARES):
         searching = share_between(progress, 0.02 * number, 0.02 * (number + 1))
         network = family.map_at(share).network
-        there = fixed_points(network, samples=samples, ticks=_TICKS, seed=0, progress=searching)
+        there = fixed_points(network, samples=samples, ticks=ticks, seed=0, progress=searching)
         found += [(point.state, share) for point in there.points]
         sizes.append(there.scale.max())
         has_continua |= bool(there.continua) and 0 < share < 1  # an end may be a bifurcation
@@ -135,8 +140,10 @@ def _typical_distance(points: list[Floats], size: float) -> float:
     from scipy.spatial.distance import pdist
 
     distances = pdist(points[:: 1 + len(points) // 100]) if points else np.zeros(0)
-    distances = distances[distances > 1e-3 * min(1, np.abs(points).max(initial=0) + 1e-3 * size)]
-    return float(np.median(distances)) if len(distances) else size
+    largest = float(np.abs(points).max(initial=0))
+    least = max(1e-3 * min(1, largest + 1e-3 * size), 1e-6 * largest)
+    distances = distances[distances > least]
+    return float(np.median(distances)) if len(distances) else max(size, 0.1 * largest)
 
 
 class _Search:

@@ -13,7 +13,7 @@ import numpy as np
 from flownet.analysis.conditions import bare_network_of, held_outputs
 from flownet.analysis.equilibria import starts as starting
 from flownet.analysis.equilibria.continua import first_alike, joined
-from flownet.analysis.equilibria.descent import Descent, Ends
+from flownet.analysis.equilibria.descent import MOST_DIRECT, Descent, Ends
 from flownet.analysis.equilibria.nearby import Sides
 from flownet.analysis.equilibria.result import Continuum, FixedPoint, FixedPoints
 from flownet.analysis.equilibria.rule import are_artefacts, require_smooth, with_fixed_rule
@@ -123,7 +123,7 @@ def fixed_points(
     is_drawn = starts is None or isinstance(starts, Trace)
     if is_drawn:
         followed = source if starts is None else starts
-        run = starting.run_of(followed, tick_map, ticks, moment.seed, running)
+        run = starting.run_of(followed, tick_map, ticks, samples, moment.seed, running)
         states, sizes = run, usual_sizes(run)
         search = partial(_around, run, samples=samples, tolerance=tolerance, seed=moment.seed)
     else:
@@ -182,10 +182,11 @@ def _around(
     rng, tick_map, scale = seeds.stream(seed, "fixed points"), descent.tick_map, descent.scale
     starts = starting.starts_around(run, tick_map, scale, samples - samples // 4, rng)
     ends = descent.from_starts(starts, tolerance, share_between(progress, 0, 0.6))
+    if tick_map.present <= MOST_DIRECT and not tolerance:
+        ends = _with_further_attractors(ends, descent, seed)
     known, tried = 1, starts[:0]
     for low, high in pairwise(np.linspace(0.6, 1, _MOST_ROUNDS + 1)):
-        found = ends.points[ends.is_fixed]
-        found = found[np.unique(first_alike(found / scale, _ALIKE_IF_FLAT))]
+        found = _fixed_among(ends, scale)
         if len(found) <= known:
             break
         between = starting.starts_between(found, tried, tick_map, scale, samples // 4, rng)
@@ -194,6 +195,39 @@ def _around(
         more = descent.from_starts(between, tolerance, share_between(progress, low, high))
         ends, known, tried = Ends.joined([ends, more]), len(found), np.vstack([tried, between])
     return ends
+
+
+def _with_further_attractors(ends: Ends, descent: Descent, seed: int) -> Ends:
+    """Add the fixed points at which runs end from beside the known ones, or from far away.
+
+    A line of fixed points has far ones anywhere, so two runs must meet in such a point.
+    """
+    scale, rng = descent.scale, seeds.stream(seed, "further fixed points")
+    known = _fixed_among(ends, scale)
+    beside, far = starting.starts_beyond(known, descent.tick_map, scale, rng)
+    alike = first_alike(np.arcsinh(far / scale), _ALIKE_IF_SLOW)
+    firsts, counts = np.unique(alike, return_counts=True)
+    ends = _with_new_points(ends, descent, np.concatenate([beside, far[firsts[counts > 1]]]))
+    # What parts a far point from the others is seldom halfway, where the later rounds look.
+    new = _fixed_among(ends, scale)[len(known) :]
+    return _with_new_points(ends, descent, starting.starts_towards(known, new))
+
+
+def _with_new_points(ends: Ends, descent: Descent, starts: Floats) -> Ends:
+    """Add only those ends of some starts that are fixed points, and are not known."""
+    if not len(starts):
+        return ends
+    known, more = _fixed_among(ends, descent.scale), descent.from_starts(starts)
+    fixed = np.flatnonzero(more.is_fixed)
+    together = np.concatenate([known, more.points[fixed]]) / descent.scale
+    is_new = first_alike(together, _ALIKE_IF_FLAT)[len(known) :] >= len(known)
+    return Ends.joined([ends, Ends._make(column[fixed[is_new]] for column in more)])
+
+
+def _fixed_among(ends: Ends, scale: Floats) -> Floats:
+    """The clearly different fixed points, in the order in which they were found."""
+    found: Floats = ends.points[ends.is_fixed]
+    return found.take(np.unique(first_alike(found / scale, _ALIKE_IF_FLAT)), axis=0)
 
 
 def _has_small_point(ends: Ends, tick_map: TickMap, scale: Floats) -> bool:

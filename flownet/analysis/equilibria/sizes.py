@@ -9,15 +9,21 @@ from flownet.analysis.equilibria.tick_map import TickMap
 from flownet.models.parameters import Floats
 
 _SMALL = 0.005
-_MOST_GROWTH = 1e3  # beyond its first value, at which a variable is taken to explode
+_MOST_GROWTH = 1e3  # beyond its first value, that counts for a variable which explodes
 _PROBED_STATES = 16
 _CLEAR_BEND, _ROUNDING = 0.05, 1e-12
 
 
 def usual_sizes(states: Floats) -> Floats:
-    """How large each of ``[..., value]`` gets, but at least 1, and not much more if it explodes."""
-    sizes = np.abs(_rows(states))
-    return np.asarray(np.clip(sizes.max(axis=0), 1, _MOST_GROWTH * np.maximum(sizes[0], 1)), float)
+    """How large each value of ``[trial, moment, value]`` gets, but at least 1.
+
+    One that still doubles in the last tenth of the run explodes, and counts as not very large.
+    """
+    sizes = np.abs(states).max(axis=0)
+    earlier = sizes[: max(1, len(sizes) * 9 // 10)].max(axis=0)
+    largest = np.maximum(sizes.max(axis=0), 1)
+    bounded = np.minimum(largest, _MOST_GROWTH * np.maximum(sizes[0], 1))
+    return np.asarray(np.where(largest > 2 * earlier, bounded, largest), float)
 
 
 def small_sizes(states: Floats, tick_map: TickMap) -> Floats | None:
@@ -26,8 +32,8 @@ def small_sizes(states: Floats, tick_map: TickMap) -> Floats | None:
     They may then be the model's own measure, as with concentrations in mol/l. Where the rule is
     linear in them, they only lie near a rest at 0, and say nothing of where other points are.
     """
-    states = _rows(states)
-    sizes, largest = usual_sizes(states), np.abs(states).max(axis=0)
+    sizes, states = usual_sizes(states if states.ndim > 2 else states[None]), _rows(states)
+    largest = np.abs(states).max(axis=0)
     is_small = largest < _SMALL
     if not (largest[is_small].any() and _bends(states, is_small, sizes, tick_map)):
         return None

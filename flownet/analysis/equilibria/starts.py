@@ -30,23 +30,27 @@ from flownet.traces import Trace, replay
 USUAL_TICKS, MOST_USUAL_TICKS = 1000, 100_000
 
 _MOST_MOMENTS, _MOST_TRIALS, _MOST_VALUES = 2000, 32, 2**22
-_MOST_CANDIDATES, _MOST_COPIED = 4000, 2**25
+_MOMENTS_FOR_A_SAMPLE, _MOST_CANDIDATES, _MOST_COPIED = 10, 4000, 2**25
 # A tick that stands for a short time does little, so equations get more ticks to settle in.
 _SETTLING_TICKS, _SETTLING_TICKS_WITH_DT, _SETTLING_WORK = 300, 5000, 1e10
-_LEAST_NUDGE, _FAR_NUDGE = 0.1, 5  # of a variable's usual size
+_MOST_OVERFLOWS = 12  # ticks in which some of the states that settle may fail
+_LEAVING_NUDGE, _LEAST_NUDGE, _FAR_NUDGE = 0.05, 0.1, 5  # of a variable's usual size
+_FAR_REACH, _FAR_COUNT = (30, 3000), 24
+_MOST_LEFT, _MOST_JOINED = 12, 3  # points
 
 
 def run_of(
-    source: Any, tick_map: TickMap, ticks: int | None, seed: int, progress: Progress
+    source: Any, tick_map: TickMap, ticks: int | None, samples: int, seed: int, progress: Progress
 ) -> Floats:
-    """The present values along a run, as ``[trial, moment, value]``.
+    """The present values along a run, as ``[trial, moment, value]``, to choose ``samples`` from.
 
     It is a trace's, or that of a scenario or network with its own inputs, noise and events.
     """
+    most = min(_MOMENTS_FOR_A_SAMPLE * samples, _MOST_MOMENTS)
     if isinstance(source, Simulation):
         source = source.trace if source.trace.tick_range else source.network
     if isinstance(source, Trace):
-        return _replayed(source, tick_map, progress)
+        return _replayed(source, most, tick_map, progress)
     network = bare_network_of(source, seed)
     ticks = ticks or min(getattr(source, "ticks", None) or USUAL_TICKS, MOST_USUAL_TICKS)
     trials = network.initial.trials or min(getattr(source, "trials", 1), _MOST_TRIALS)
@@ -60,10 +64,10 @@ def run_of(
         Origin("", {}, {}),
     )
     stepper.expect(ticks)
-    return _along(stepper, range(ticks), slice(_MOST_TRIALS), tick_map, progress)
+    return _along(stepper, range(ticks), most, slice(_MOST_TRIALS), tick_map, progress)
 
 
-def _replayed(trace: Trace, tick_map: TickMap, progress: Progress) -> Floats:
+def _replayed(trace: Trace, most: int, tick_map: TickMap, progress: Progress) -> Floats:
     """The states in a trace's ticks. They are replayed, since few records have all of a state."""
     ticks = require_ticks(trace, "fixed_points")
     if _layout(trace.network) != _layout(tick_map.network):
@@ -75,7 +79,7 @@ def _replayed(trace: Trace, tick_map: TickMap, progress: Progress) -> Floats:
     span = range(ticks[0], ticks[-1] + 1)
     stepper = replay.stepper_at(trace._recording, span.start, len(span))
     trials = slice(_MOST_TRIALS) if trace.trial is None else slice(trace.trial, trace.trial + 1)
-    run = _along(stepper, span, trials, tick_map, progress)
+    run = _along(stepper, span, most, trials, tick_map, progress)
     replay.refuse(replay.first_disagreement(trace._recording, stepper.recording()))
     return run
 
@@ -89,7 +93,7 @@ def _layout(network: Network) -> list[Any]:
 
 
 def _along(
-    stepper: Stepper, span: range, trials: slice, tick_map: TickMap, progress: Progress
+    stepper: Stepper, span: range, most: int, trials: slice, tick_map: TickMap, progress: Progress
 ) -> Floats:
     def present_values() -> Floats:
         state = regrouped(stepper.engine.state(), tick_map.network)
@@ -97,9 +101,7 @@ def _along(
 
     moments = [present_values()]
     # Each moment takes a copy of the whole state, with all that is under way.
-    most = max(
-        2, min(_MOST_MOMENTS, _MOST_VALUES // moments[0].size, _MOST_COPIED // tick_map.size)
-    )
+    most = max(2, min(most, _MOST_VALUES // moments[0].size, _MOST_COPIED // tick_map.size))
     stride = -(-len(span) // most)
     with suppress(RunError):  # a run that overflows has been near unstable points too
         for stop in range(span.start + stride, span.stop + 1, stride):
@@ -148,16 +150,53 @@ def _settled(tick_map: TickMap, values: Floats) -> Floats:
     network, most = tick_map.network, _SETTLING_TICKS_WITH_DT if tick_map.dt else _SETTLING_TICKS
     work = len(values) * (len(network.edges) + 10 * network.size)
     ticks = int(np.clip(_SETTLING_WORK / work, 50, most))
-    at_once = ticks_at_once(network, len(values))
-    batch = Batch(network, tick_map.state_of(tick_map.steady(values)), ticks)
-    try:
-        for done in range(0, ticks, at_once):
-            batch.advance(min(at_once, ticks - done))
-    except RunError:
+    at_once, done = ticks_at_once(network, len(values)), 0
+    state, running = tick_map.state_of(tick_map.steady(values)), np.arange(len(values))
+    for _ in range(_MOST_OVERFLOWS):
+        batch = Batch(network, state, ticks - done)
+        try:
+            for first in range(done, ticks, at_once):
+                batch.advance(min(at_once, ticks - first))
+            break
+        except RunError as error:  # the others go on without those trials
+            running, done = np.delete(running, error.trials), done + error.tick
+            if not len(running):
+                return values
+            points = np.delete(tick_map.points_of(batch.engine.state()), error.trials, axis=0)
+            state = tick_map.state_of(points)
+    else:
         return values
-    after = tick_map.points_of(batch.engine.state())[:, : tick_map.present]
+    after = values.copy()
+    after[running] = tick_map.points_of(batch.engine.state())[:, : tick_map.present]
     has_run_away = np.abs(after).max(axis=1) > 1e3 * (1 + np.abs(values).max())
     return np.where(has_run_away[:, None], values, after)
+
+
+def starts_beyond(
+    points: Floats, tick_map: TickMap, scale: Floats, rng: np.random.Generator
+) -> tuple[Floats, Floats]:
+    """Where states settle that leave some fixed points to either side, and those from far away.
+
+    A switch's other stable state may lie far beyond all that a run has seen. Half of the far states
+    are positive, since many models have no value elsewhere. Those that stay near where they start,
+    as a phase does, are left out.
+    """
+    points = points[rng.permutation(len(points))[:_MOST_LEFT]]
+    nudges = _LEAVING_NUDGE * np.minimum(scale, np.abs(points)) * rng.uniform(-1, 1, points.shape)
+    far = scale * np.geomspace(*_FAR_REACH, _FAR_COUNT)[:, None]
+    far *= rng.uniform(0, 1, far.shape) ** 3  # so that a few variables lead
+    far[::2] *= rng.choice([-1, 1], far[::2].shape)
+    sides = with_outputs(tick_map, np.concatenate([points + nudges, points - nudges]))
+    after = _settled(tick_map, with_outputs(tick_map, far))
+    distances, lengths = (np.abs(each / scale).max(axis=1) for each in (after - far, far))
+    return _settled(tick_map, sides), after[distances > 0.5 * lengths]
+
+
+def starts_towards(points: Floats, others: Floats) -> Floats:
+    """States on the way from a few points to a few others, most of them near the first."""
+    points, others = points[:_MOST_JOINED, None], others[None, :_MOST_JOINED]
+    ways = [points + share * (others - points) for share in (0.003, 0.01, 0.03, 0.1, 0.2, 0.35)]
+    return np.reshape(ways, (-1, points.shape[-1]))
 
 
 def starts_between(

@@ -289,7 +289,7 @@ class TickMap:
             try:
                 series, (outputs,) = run.advance(1, [(OUTPUT, np.arange(self.network.size))])
             except RunError as error:
-                has_failed[loaded[error.trial]] = True
+                has_failed[loaded[list(error.trials)]] = True
                 continue
             arrays = [self.points_of(run.state()), outputs[:, 0], *(each[:, 0] for each in series)]
             break

@@ -330,7 +330,9 @@ class CompiledEngine(Engine):
             failed.append(
                 NonFinite(node, sums[trial, :, node].tolist(), outputs[trial, node], values)
             )
-        return first_failure(self.setup, self.state(), trial, failed)
+        error = first_failure(self.setup, self.state(), trial, failed)
+        error.trials = tuple(np.flatnonzero(is_bad.any(axis=1)).tolist())
+        return error
 
 
 def _summed_nodes(buffer: Buffer) -> Indices:
