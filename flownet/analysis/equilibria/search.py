@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import partial
-from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -13,9 +12,10 @@ import numpy as np
 from flownet.analysis.conditions import bare_network_of, held_outputs
 from flownet.analysis.equilibria import starts as starting
 from flownet.analysis.equilibria.continua import first_alike, joined
-from flownet.analysis.equilibria.descent import MOST_DIRECT, Descent, Ends
+from flownet.analysis.equilibria.descent import Descent, Ends
 from flownet.analysis.equilibria.nearby import Sides
 from flownet.analysis.equilibria.result import Continuum, FixedPoint, FixedPoints
+from flownet.analysis.equilibria.rounds import ALIKE, ALIKE_IF_FLAT, ALIKE_IF_SLOW, descend_around
 from flownet.analysis.equilibria.rule import are_artefacts, require_smooth, with_fixed_rule
 from flownet.analysis.equilibria.sizes import small_sizes, usual_sizes
 from flownet.analysis.equilibria.tick_map import Step, TickMap
@@ -24,18 +24,13 @@ from flownet.errors import InputError, TooLargeError
 from flownet.limits import MOST_TICKS, require_memory
 from flownet.models.parameters import NUMBER, Floats, whole_number
 from flownet.models.time import tick_count
-from flownet.network import seeds
 from flownet.numerics.products import one_blas_thread
 from flownet.progress import Progress, no_progress, share_between
 from flownet.stepping.settings import regrouped
 from flownet.traces import Trace
 
 MOST_STARTS = 10_000
-_MOST_ROUNDS = 3  # of starts between the fixed points that are known
 
-# Points this near, in parts of each variable's usual size, are one. The place of a slow point is
-# less sure, and so is that of a lone fixed point with the eigenvalue 1.
-_ALIKE, _ALIKE_IF_SLOW, _ALIKE_IF_FLAT = 1e-6, 2e-3, 1e-2
 _FAR = 30  # usual sizes
 _SLOW = 0.1  # the share of the usual size of a state by which a tick may move a slow point
 _STABILITIES = ["stable", "marginal", None, "unstable"]
@@ -125,7 +120,9 @@ def fixed_points(
         followed = source if starts is None else starts
         run = starting.run_of(followed, tick_map, ticks, samples, moment.seed, running)
         states, sizes = run, usual_sizes(run)
-        search = partial(_around, run, samples=samples, tolerance=tolerance, seed=moment.seed)
+        search = partial(
+            descend_around, run, samples=samples, tolerance=tolerance, seed=moment.seed
+        )
     else:
         usual = tick_map.points_of(regrouped(moment.state, network))[0, : tick_map.present]
         given, run = starting.given_starts(starts, tick_map, usual), np.empty((0, 0, len(usual)))
@@ -145,7 +142,7 @@ def fixed_points(
     is_artefact = are_artefacts(tick_map.shortened, ends.points, scale)
     if (is_artefact & ends.is_fixed).any():
         notes.append("points that only the integration's step makes stand still were left out")
-    fixed = _distinct(ends, ends.is_fixed & ~is_artefact, scale, _ALIKE, sides)
+    fixed = _distinct(ends, ends.is_fixed & ~is_artefact, scale, ALIKE, sides)
     is_slow = ends.is_slow & (ends.residuals <= max(tolerance, _SLOW * np.linalg.norm(scale)))
     is_listed = is_slow & ~is_artefact & ~_are_beside_fixed(ends, scale)
     alone, continua = _grouped(fixed, descent, share_between(progress, 0.8, 1))
@@ -153,7 +150,7 @@ def fixed_points(
     return FixedPoints(
         points=alone,
         continua=continua,
-        slow=_distinct(ends, is_listed, scale, _ALIKE_IF_SLOW, sides),
+        slow=_distinct(ends, is_listed, scale, ALIKE_IF_SLOW, sides),
         inputs={network.names[k]: held.item(k) for k in np.flatnonzero(network.is_input)},
         trajectories=run,
         scale=scale,
@@ -175,69 +172,14 @@ def _checked_count(starts: int) -> int:
     return starts
 
 
-def _around(
-    run: Floats, descent: Descent, samples: int, tolerance: float, seed: int, progress: Progress
-) -> Ends:
-    """Descend from around a run, and then from between fixed points while that finds more."""
-    rng, tick_map, scale = seeds.stream(seed, "fixed points"), descent.tick_map, descent.scale
-    starts = starting.starts_around(run, tick_map, scale, samples - samples // 4, rng)
-    ends = descent.from_starts(starts, tolerance, share_between(progress, 0, 0.6))
-    if tick_map.present <= MOST_DIRECT and not tolerance:
-        ends = _with_further_attractors(ends, descent, seed)
-    known, tried = 1, starts[:0]
-    for low, high in pairwise(np.linspace(0.6, 1, _MOST_ROUNDS + 1)):
-        found = _fixed_among(ends, scale)
-        if len(found) <= known:
-            break
-        between = starting.starts_between(found, tried, tick_map, scale, samples // 4, rng)
-        if not len(between):
-            break
-        more = descent.from_starts(between, tolerance, share_between(progress, low, high))
-        ends, known, tried = Ends.joined([ends, more]), len(found), np.vstack([tried, between])
-    return ends
-
-
-def _with_further_attractors(ends: Ends, descent: Descent, seed: int) -> Ends:
-    """Add the fixed points at which runs end from beside the known ones, or from far away.
-
-    A line of fixed points has far ones anywhere, so two runs must meet in such a point.
-    """
-    scale, rng = descent.scale, seeds.stream(seed, "further fixed points")
-    known = _fixed_among(ends, scale)
-    beside, far = starting.starts_beyond(known, descent.tick_map, scale, rng)
-    alike = first_alike(np.arcsinh(far / scale), _ALIKE_IF_SLOW)
-    firsts, counts = np.unique(alike, return_counts=True)
-    ends = _with_new_points(ends, descent, np.concatenate([beside, far[firsts[counts > 1]]]))
-    # What parts a far point from the others is seldom halfway, where the later rounds look.
-    new = _fixed_among(ends, scale)[len(known) :]
-    return _with_new_points(ends, descent, starting.starts_towards(known, new))
-
-
-def _with_new_points(ends: Ends, descent: Descent, starts: Floats) -> Ends:
-    """Add only those ends of some starts that are fixed points, and are not known."""
-    if not len(starts):
-        return ends
-    known, more = _fixed_among(ends, descent.scale), descent.from_starts(starts)
-    fixed = np.flatnonzero(more.is_fixed)
-    together = np.concatenate([known, more.points[fixed]]) / descent.scale
-    is_new = first_alike(together, _ALIKE_IF_FLAT)[len(known) :] >= len(known)
-    return Ends.joined([ends, Ends._make(column[fixed[is_new]] for column in more)])
-
-
-def _fixed_among(ends: Ends, scale: Floats) -> Floats:
-    """The clearly different fixed points, in the order in which they were found."""
-    found: Floats = ends.points[ends.is_fixed]
-    return found.take(np.unique(first_alike(found / scale, _ALIKE_IF_FLAT)), axis=0)
-
-
 def _has_small_point(ends: Ends, tick_map: TickMap, scale: Floats) -> bool:
     """Whether a fixed point shows that the small sizes are the model's own.
 
     A product or power bends at any size, so it takes a lone point whose small values are not all 0.
     """
     shares = np.abs(ends.points / scale)[:, scale < 1].max(axis=1)
-    is_small = ends.is_fixed & (shares > _ALIKE_IF_FLAT) & (shares < _FAR)
-    points = _distinct(ends, is_small, scale, _ALIKE, Sides(tick_map, scale.min()))
+    is_small = ends.is_fixed & (shares > ALIKE_IF_FLAT) & (shares < _FAR)
+    points = _distinct(ends, is_small, scale, ALIKE, Sides(tick_map, scale.min()))
     return not all(map(_is_flat, points))
 
 
@@ -263,7 +205,7 @@ def _are_beside_fixed(ends: Ends, scale: Floats) -> np.ndarray:
 
     points, is_beside = ends.points / scale, np.zeros(len(ends.points), bool)
     distances = KDTree(points[ends.is_fixed]).query(points[ends.is_slow], p=np.inf)[0]
-    is_beside[ends.is_slow] = distances < _ALIKE_IF_SLOW
+    is_beside[ends.is_slow] = distances < ALIKE_IF_SLOW
     return is_beside
 
 
@@ -319,7 +261,7 @@ def _grouped(
     for members, is_closed in joined(descent, states):
         is_left[members] = False
         group = [flat[k] for k in members]
-        if np.ptp(states[members] / descent.scale, axis=0).max() < _ALIKE_IF_FLAT:
+        if np.ptp(states[members] / descent.scale, axis=0).max() < ALIKE_IF_FLAT:
             best = flat[members.min()]
             alone.append(replace(best, starts=sum(point.starts for point in group)))
             continue

@@ -297,9 +297,8 @@ class CompiledEngine(Engine):
         """How many ticks take ten times as long as what is copied before them."""
         ticks = 1
         if self._memory.blocks > 1 or not self._synapses.is_journalled:
-            ticks += (
-                _WORK_FOR_A_COPY * sum(each.size for each in self._state_arrays()) // self._work
-            )
+            copied = sum(each.size for each in self._state_arrays())
+            ticks += _WORK_FOR_A_COPY * copied // self._work
         if self._network.update == "asynchronous":
             ticks = max(ticks, fewest_ticks(self.setup, _summed_nodes(self._probes.buffer)))
         return ticks
