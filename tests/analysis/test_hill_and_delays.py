@@ -95,6 +95,7 @@ def test_the_kernels_multiply_and_solve_with_each_points_own_jacobian():
     for k, own in enumerate(given.T):
         matrix = tick_map.jacobian_in(step, k).toarray() - np.eye(tick_map.present)
         np.testing.assert_allclose([forth[:, k], back[:, k]], [matrix @ own, own @ matrix])
+        np.testing.assert_allclose(slopes.transposed(series)[k], matrix.T, atol=1e-15)
         matrix *= weights[:, k, None] * scale
         rest = matrix.T @ matrix @ solved[:, k] + damping[k] * solved[:, k] - own
         assert np.linalg.norm(rest) <= 0.01 * np.linalg.norm(own)

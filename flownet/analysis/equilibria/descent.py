@@ -181,19 +181,14 @@ class Descent:
 
     def _step(self, points: _Points, weights: Floats, damping: Floats) -> Floats:
         """The change x, in units of the scale, that minimises |A x + misses|² + damping · |x|²."""
-
-        def times(changes: Floats) -> Floats:
-            return weights * self._slopes.times(points.series, changes * self._scale)
-
         pull = self._slopes.transposed_times(points.series, points.misses * weights * weights)
         downhill = -self._scale * pull
         if len(downhill) > MOST_DIRECT:
             return self._slopes.solve_roughly(points.series, weights, self.scale, damping, downhill)
-        identity = np.eye(len(downhill))
-        columns = [times(np.broadcast_to(unit[:, None], downhill.shape)) for unit in identity]
-        transposed = np.nan_to_num(np.stack(columns).transpose(2, 0, 1), posinf=0, neginf=0)
+        transposed = self._slopes.transposed(points.series) * self._scale * weights.T[:, None]
+        transposed = np.nan_to_num(transposed, copy=False, posinf=0, neginf=0)
         normal = transposed @ transposed.transpose(0, 2, 1)
         # Damping that rounding would swallow could leave the matrix singular.
         least = _LEAST_DAMPING * normal.max(axis=(1, 2))
-        normal += np.maximum(damping, least)[:, None, None] * identity
+        normal += np.maximum(damping, least)[:, None, None] * np.eye(len(downhill))
         return np.asarray(np.linalg.solve(normal, downhill.T[..., None])[..., 0].T, float)

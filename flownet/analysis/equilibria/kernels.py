@@ -51,6 +51,21 @@ def multiply(
 
 
 @Kernel
+def fill_columns(
+    out: FloatPtr, series: FloatPtr, walk: Walk, values: FloatPtr, unit: FloatPtr, column: FloatPtr
+) -> None:
+    """Each point's whole matrix, as ``[lane, column, row]``. ``unit`` must be 0, and stays so."""
+    present = walk[0]
+    for k in range(present):
+        store(unit, k * LANES, splat(1.0, LANES))
+        _multiply(column, unit, series, walk, values)
+        store(unit, k * LANES, splat(0.0, LANES))
+        for lane in range(LANES):
+            for row in range(present):
+                out[(lane * present + k) * present + row] = column[row * LANES + lane]
+
+
+@Kernel
 def solve_roughly(
     solution: FloatPtr,
     rest: FloatPtr,

@@ -96,6 +96,15 @@ class MissSlopes:
         """The same with the transposed matrix, which gives the gradient of half their squares."""
         return _product(self._back, series, misses)
 
+    def transposed(self, series: Floats) -> Floats:
+        """The transposed matrices themselves, as ``[point, value, miss]``."""
+        walk, blocks = self._forth, _in_blocks(series)
+        matrices = aligned((len(blocks) * LANES, walk.present, walk.present))
+        room = [aligned((rows, LANES)) for rows in (walk.variables, walk.present, walk.present)]
+        for number, block in enumerate(blocks):
+            run_once(kernels.fill_columns(matrices[number * LANES :], block, walk, *room))
+        return matrices[: series.shape[1]]
+
     def solve_roughly(
         self, series: Floats, weights: Floats, scale: Floats, damping: Floats, right: Floats
     ) -> Floats:
