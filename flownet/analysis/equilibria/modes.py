@@ -57,6 +57,11 @@ def outer_modes(jacobian: sparse.csr_array) -> Modes:
     return modes or _one_tick_at_a_time(jacobian, _USUAL_COUNT)
 
 
+def largest_first(values: Complexes) -> NDArray[np.intp]:
+    """The order of eigenvalues by magnitude, with the upper one of a complex pair first."""
+    return np.asarray(np.lexsort((-values.imag, -values.real, -np.abs(values))))
+
+
 def _by_powers(jacobian: sparse.csr_array, count: int) -> Modes | None:
     size = jacobian.shape[0]
     is_thin = size > _SLOW_IF_DENSE and jacobian.nnz <= _THIN * size
@@ -109,5 +114,5 @@ def _by_arnoldi(jacobian: sparse.csr_array, count: int, error: float = 1e-12) ->
 
 
 def _in_order(values: Any, columns: Any) -> Modes:
-    order = np.lexsort((-values.imag, -values.real, -np.abs(values)))
+    order = largest_first(values)
     return Modes(values[order].astype(complex), columns.T[order].astype(complex))

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from flownet.analysis.equilibria.modes import ALWAYS_DENSE, Complexes, outer_modes
+from flownet.analysis.equilibria.modes import ALWAYS_DENSE, Complexes, largest_first, outer_modes
 from flownet.analysis.equilibria.newton import stays_sparse
 from flownet.analysis.equilibria.tick_map import Step, TickMap
 from flownet.errors import RunError
@@ -44,11 +44,13 @@ class Sides:
         biases = (bias - shift, bias + shift)
         return [TickMap(variants.with_parameter(network, "bias", each), 1) for each in biases]
 
-    def beside(self, points: Floats) -> tuple[Step, Step, np.ndarray]:
-        """The steps from just below and just above some points, and which points are on a kink."""
+    def beside(self, points: Floats, own: Step) -> tuple[Step, Step, np.ndarray]:
+        """The steps from just below and just above some points, and which points are on a kink.
+
+        ``own`` is the step from the points themselves.
+        """
         nudge = _BESIDE_STATE * (self.unit + np.abs(points))
         lower, upper = self._shifted
-        own = self.tick_map.step(points)
         below = _or_else(lower.step(points - nudge), own)
         above = _or_else(upper.step(points + nudge), own)
         is_on_kink = np.zeros(len(points), bool)
@@ -122,7 +124,7 @@ def _of_one_block(block: sparse.csr_array) -> Complexes:
 
 
 def _by_size(values: Complexes) -> Complexes:
-    return values[np.lexsort((-values.imag, -values.real, -np.abs(values)))]
+    return values[largest_first(values)]
 
 
 def growing(eigenvalues: Complexes) -> int:

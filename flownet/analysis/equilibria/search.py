@@ -222,9 +222,12 @@ def _distinct(
     firsts, counts = np.unique(first_alike(places, apart), return_counts=True)
     tick_map, present = sides.tick_map, ends.points[chosen[firsts]]
     states = tick_map.steady(np.where(np.abs(present) < 1e-13 * sides.unit, 0.0, present))
-    # A root has no derivative at 0 itself, so a point there stays as near as it has come.
-    states = np.where(tick_map.step(states).have_values[:, None], states, tick_map.steady(present))
-    step, (below, above, is_on_kink) = tick_map.step(states), sides.beside(states)
+    step = tick_map.step(states)
+    if not step.have_values.all():
+        # A root has no derivative at 0 itself, so a point there stays as near as it has come.
+        states = np.where(step.have_values[:, None], states, tick_map.steady(present))
+        step = tick_map.step(states)
+    below, above, is_on_kink = sides.beside(states, step)
     residuals = np.linalg.norm(step.points - states, axis=1)
     return [
         FixedPoint(

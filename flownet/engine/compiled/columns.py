@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from flownet.engine.compiled.memory import Memory
-from flownet.engine.compiled.program import TILE, aligned, per_element
+from flownet.engine.compiled.program import aligned, for_all, per_element
 from flownet.models import Model
 from flownet.models.parameters import Column, compact
 from flownet.network.nodes import Population
@@ -41,14 +41,14 @@ class Columns:
         placement, shape = self._memory.placement, values.shape[1:]
         if _are_alike(values):
             if (population.model, name) not in self._shared:
-                self._shared[population.model, name] = aligned((TILE, *shape), values.dtype)
+                self._shared[population.model, name] = for_all(values[0], values.dtype)
             self._shared[population.model, name][:] = values[0]
             return self._shared[population.model, name]
         if (name, values.dtype) not in self._by_element:
             size = (self._memory.elements, *shape)
             self._by_element[name, values.dtype] = aligned(size, values.dtype)
         column, slots = self._by_element[name, values.dtype], placement.slots_of(population.nodes)
-        places = population.nodes.searchsorted(placement.node_at[slots])
+        places = placement.members_in(population.nodes, slots)
         column.reshape(placement.width, placement.lanes, *shape)[slots] = values[places, None]
         return per_element(column)
 

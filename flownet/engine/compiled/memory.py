@@ -127,7 +127,7 @@ class Memory:
         ):
             if variables := len(population.model.state):
                 slots = self.placement.slots_of(population.nodes)
-                places = population.nodes.searchsorted(self.placement.node_at[slots])
+                places = self.placement.members_in(population.nodes, slots)
                 elements = self._to_elements(values, places)
                 hidden[:, :variables, slots] = elements.reshape(
                     self.blocks, variables, len(slots), -1

@@ -140,6 +140,10 @@ class Placement:
         chosen[nodes] = True
         return np.flatnonzero(chosen[self.node_at])
 
+    def members_in(self, nodes: Ints, slots: Ints) -> Ints:
+        """For each of the `slots_of` some sorted nodes, the place of its node among those."""
+        return nodes.searchsorted(self.node_at[slots])
+
 
 class Wiring:
     """The edges into one port of each neuron.

@@ -48,7 +48,7 @@ def emitting(memory: Memory, population: Population) -> Call:
     """The call that writes a tile of such inputs' outputs, in place of their model."""
     placement = memory.placement
     slots = placement.slots_of(population.nodes)
-    trains = population.columns["spikes"][population.nodes.searchsorted(placement.node_at[slots])]
+    trains = population.columns["spikes"][placement.members_in(population.nodes, slots)]
     ticks = np.concatenate(trains)
     order = np.argsort(ticks, kind="stable")
     slots = np.repeat(slots.astype(np.int32), list(map(len, trains)))
